@@ -1,0 +1,56 @@
+"""Running kernels on threads, and stopping them."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Stopped(Exception):
+    """Work ended early because its stop flag was set."""
+
+
+class StopFlag:
+    """A word that kernels poll, since Python cannot interrupt them."""
+
+    def __init__(self) -> None:
+        self.word = np.zeros(1, np.int32)
+
+    def set(self) -> None:
+        self.word[0] = 1
+
+    def is_set(self) -> bool:
+        return bool(self.word[0])
+
+
+def in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int, stop: StopFlag | None = None
+) -> Iterator[Result]:
+    """Map `work` over `items` on threads, with few results waiting at a time.
+
+    The threads last for one call, which keeps fork and concurrent callers safe. If the caller fails, leaves early or
+    is interrupted, `stop` is set so that running kernels return.
+    """
+    if threads <= 1 and stop is None:
+        yield from map(work, items)
+        return
+    waiting: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(max(threads, 1))
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 2 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    except BaseException:
+        if stop is not None:
+            stop.set()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
