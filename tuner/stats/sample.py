@@ -1,0 +1,88 @@
+"""The rows that a figure is computed on, and how they were drawn."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Build one for the whole table, `take` each part once, and reuse it: it caches what it derives."""
+
+    target: np.ndarray  # a class index, or a float where n_classes is 0
+    n_classes: int = 0
+    weight: np.ndarray | None = None
+    group: np.ndarray | None = None  # whole numbers
+    strata: np.ndarray | None = None  # what the split was stratified on: small whole numbers, one value per group
+    share: float = 1.0  # of the table's rows; `take` keeps it up to date
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        """The sample of some of the rows, given as a mask or as indices."""
+        target = self.target[rows]
+        return replace(
+            self,
+            target=target,
+            weight=None if self.weight is None else self.weight[rows],
+            group=None if self.group is None else self.group[rows],
+            strata=None if self.strata is None else self.strata[rows],
+            share=self.share * len(target) / max(len(self), 1),
+        )
+
+    @cached_property
+    def row_shares(self) -> np.ndarray:
+        """Each row's share of the total weight. All are 0 when nothing has weight."""
+        weight = np.ones(len(self)) if self.weight is None else np.asarray(self.weight, dtype=np.float64)
+        return weight / (weight.sum() or 1.0)
+
+    @cached_property
+    def is_empty(self) -> bool:
+        return not self.row_shares.any()
+
+    @cached_property
+    def units(self) -> np.ndarray | None:
+        """Each row's group, renumbered from 0. Groups, or without them rows, are the independent units."""
+        return None if self.group is None else np.unique(self.group, return_inverse=True)[1]
+
+    @cached_property
+    def unit_shares(self) -> np.ndarray:
+        return self.by_unit(self.row_shares)
+
+    @cached_property
+    def unit_strata(self) -> np.ndarray | None:
+        if self.strata is None or self.units is None:
+            return self.strata
+        strata = np.zeros(len(self.unit_shares), dtype=np.int64)
+        strata[self.units] = self.strata
+        return strata
+
+    @cached_property
+    def effective_size(self) -> float:
+        """How many equally weighted units would say as much as these (Kish's formula)."""
+        return 0.0 if self.is_empty else float(1 / np.square(self.unit_shares).sum())
+
+    def by_unit(self, values: np.ndarray) -> np.ndarray:
+        return values if self.units is None else np.bincount(self.units, values)
+
+    def mean(self, values: np.ndarray) -> float:
+        """The weighted mean. It avoids BLAS, whose sums depend on its number of threads."""
+        if self.is_empty:
+            return float("nan")
+        return float(values.mean() if self.weight is None else (self.row_shares * values).sum())
+
+    def class_shares(self) -> np.ndarray:
+        return np.bincount(self.target, self.row_shares, minlength=self.n_classes)
+
+
+def where_known(sample: Sample, *arrays: np.ndarray) -> tuple[Sample, list[np.ndarray]]:
+    """Leave out the rows where any array is NaN, such as those that were never out of bag."""
+    unknown = np.zeros(len(sample), dtype=bool)
+    for array in arrays:
+        unknown |= np.isnan(array if array.ndim == 1 else array[:, 0])
+    if not unknown.any():
+        return sample, list(arrays)
+    known = np.flatnonzero(~unknown)
+    return sample.take(known), [array[known] for array in arrays]
