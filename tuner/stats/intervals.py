@@ -1,11 +1,20 @@
-"""95% intervals for scores and for paired differences between two models."""
+"""95% intervals for scores and for paired differences between two models.
 
+Every figure is first written as a sum of small effects, one per row. Adding them up by group and allowing for the
+strata gives independent terms, whose second, third and fourth powers set the interval's width, lean and degrees of
+freedom. benchmarks/simulations.py measures the coverage.
+"""
+
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from tuner.stats.metrics import defined
-from tuner.stats.sample import Sample
+from tuner.stats.auc import auc_with_influence
+from tuner.stats.metrics import defined, higher_is_better, row_losses, spread_of_target
+from tuner.stats.sample import Sample, where_known
+
+TAIL = 0.025
 
 
 @dataclass(frozen=True)
@@ -13,20 +22,186 @@ class Estimate:
     """A figure and its 95% interval. NaN is undefined."""
 
     value: float
-    low: float
-    high: float
+    low: float = math.nan
+    high: float = math.nan
 
     def as_json(self) -> dict[str, float | None]:
         return {"value": defined(self.value), "low": defined(self.low), "high": defined(self.high)}
 
+    def root(self) -> "Estimate":
+        return Estimate(*np.sqrt(np.maximum([self.value, self.low, self.high], 0)).tolist())
+
+
+@dataclass(frozen=True)
+class _Spread:
+    """How a figure would vary from one sample to the next."""
+
+    error: float  # its standard error
+    skew: float  # between -1 and 1
+    freedom: float  # degrees of freedom, from the number of independent units
+    tail_freedom: float  # fewer, when a handful of units make most of the variance (Satterthwaite's rule)
+
+    def reach(self, errors: float) -> float:
+        """The distance that so many (signed) standard errors cover, given that the error grows along the skew."""
+        if abs(self.skew) < 1e-9:
+            return self.error * errors
+        return self.error * math.expm1(min(self.skew * errors, 50)) / self.skew
+
 
 def estimate(metric: str, sample: Sample, predictions: np.ndarray) -> Estimate:
-    raise NotImplementedError
+    """A model's score, with an interval for what it would score on all rows drawn like these."""
+    sample, (predictions,) = where_known(sample, predictions)
+    if sample.is_empty:
+        return Estimate(math.nan)
+    if metric == "auc":
+        area, influence = auc_with_influence(sample, predictions)
+        if math.isnan(area):
+            return Estimate(area)
+        rarest = np.bincount(sample.target).min() / len(sample)
+        return _wilson(area, _spread(sample, influence), rarest * sample.effective_size)
+    if metric == "r_squared":
+        return _r_squared(sample, predictions)
+    losses = row_losses(metric, sample, predictions)
+    if metric == "error_rate":
+        rate, influence = _mean_with_influence(sample, losses)
+        return _wilson(rate, _spread(sample, influence), sample.effective_size)
+    return loss_estimate(metric, sample, losses)
+
+
+def loss_estimate(metric: str, sample: Sample, losses: np.ndarray) -> Estimate:
+    """The metric that these row losses make. A sample of skewed losses tends to lack the worst, so it leans upwards."""
+    sample, (losses,) = where_known(sample, losses)
+    value, influence = _mean_with_influence(sample, losses)
+    spread = _spread(sample, influence)
+    found = Estimate(value)
+    if spread is not None:
+        t = _t_quantile(spread.tail_freedom)
+        low, high = max(value + spread.reach(-t), 0.0), value + spread.reach(t)
+        if sample.n_classes:
+            # No sample rules out confident mistakes that are too rare to have turned up in it.
+            high = max(high, 1 - TAIL ** (1 / sample.effective_size))
+        if metric == "brier":
+            high = min(high, 1.0 if sample.n_classes == 2 else 2.0)
+        found = Estimate(value, low, high)
+    return found.root() if metric == "rmse" else found
 
 
 def difference(metric: str, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
-    raise NotImplementedError
+    """The first model's loss minus the second's, on the rows that both predict. Negative favours the first."""
+    sample, (first, second) = where_known(sample, first, second)
+    if sample.is_empty:
+        return Estimate(math.nan)
+    first_value, first_influence = _with_influence(metric, sample, first)
+    second_value, second_influence = _with_influence(metric, sample, second)
+    sign = -1 if higher_is_better(metric) else 1
+    # Few rows may tell two error rates apart, so half a disagreement is added each way (Agresti and Min).
+    padding = 1 / sample.effective_size if metric == "error_rate" else 0.0
+    spread = _spread(sample, sign * (first_influence - second_influence))
+    return _paired(sign * (first_value - second_value) + 0.0, spread, padding)
 
 
 def mean_estimate(sample: Sample, values: np.ndarray) -> Estimate:
-    raise NotImplementedError
+    """The mean of one number per row, of either sign, such as a difference between two losses."""
+    sample, (values,) = where_known(sample, values)
+    value, influence = _mean_with_influence(sample, values)
+    return _paired(value, _spread(sample, influence))
+
+
+def ties_with(metric: str, sample: Sample, predictions: np.ndarray, best: np.ndarray) -> bool:
+    """Whether these rows fail to show that a setting is worse than the best one."""
+    gap = difference(metric, sample, predictions, best)
+    return not math.isnan(gap.value) and not gap.low > 0
+
+
+def estimate_from_error(values: np.ndarray, errors: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """Lower and upper ends for figures that come with their own standard errors, as importances do."""
+    t = _t_quantile(sample.effective_size - 1) if np.count_nonzero(sample.unit_shares) > 1 else math.nan
+    return values - t * errors, values + t * errors
+
+
+def _mean_with_influence(sample: Sample, values: np.ndarray) -> tuple[float, np.ndarray]:
+    mean = sample.mean(values)
+    return mean, sample.row_shares * (values - mean)
+
+
+def _with_influence(metric: str, sample: Sample, predictions: np.ndarray) -> tuple[float, np.ndarray]:
+    if metric == "auc":
+        return auc_with_influence(sample, predictions)
+    mean, influence = _mean_with_influence(sample, row_losses(metric, sample, predictions))
+    if metric == "rmse" and mean > 0:
+        return math.sqrt(mean), influence / (2 * math.sqrt(mean))
+    if metric == "r_squared":
+        variance, of_variance = _mean_with_influence(sample, spread_of_target(sample))
+        unexplained = mean / (variance or math.nan)
+        return 1 - unexplained, (unexplained * of_variance - influence) / (variance or math.nan)
+    return mean, influence
+
+
+def _spread(sample: Sample, influence: np.ndarray) -> _Spread | None:
+    """None where it cannot be told: from a single unit, or for an undefined figure."""
+    n_units = int(np.count_nonzero(sample.unit_shares))
+    if n_units < 2 or sample.unit_shares.max() >= 1:
+        return None
+    # A heavy unit pulls the mean towards itself, which hides that share of its variance.
+    terms = sample.by_unit(influence) / np.sqrt(1 - sample.unit_shares)
+    if sample.unit_strata is not None and sample.share < 1:
+        terms = _stratified(terms, sample.unit_strata, sample.share)
+    scale = float(np.abs(terms).max())
+    freedom = max(sample.effective_size - 1, 1.0)
+    if not math.isfinite(scale):
+        return None
+    if scale == 0:
+        return _Spread(0.0, 0.0, freedom, freedom)
+    terms /= scale
+    squares = terms * terms
+    variance = float(squares.sum())
+    skew = float(np.einsum("i,i", squares, terms)) / variance**1.5
+    unevenness = float(np.einsum("i,i", squares, squares)) / variance**2 - 1 / n_units
+    return _Spread(scale * math.sqrt(variance), skew, freedom, min(freedom, 2 / max(unevenness, 1e-12)))
+
+
+def _stratified(terms: np.ndarray, strata: np.ndarray, share: float) -> np.ndarray:
+    """A stratified part has the class shares of the whole table, so they vary only as much as the table's do."""
+    sizes = np.bincount(strata)
+    means = np.where(sizes > 1, np.bincount(strata, terms) / np.maximum(sizes, 1), 0.0)
+    stretch = np.sqrt(1 + (1 - share) / np.where(sizes > 1, sizes - 1, np.inf))
+    return terms * stretch[strata] + (means * (math.sqrt(share) - stretch))[strata]
+
+
+def _paired(value: float, spread: _Spread | None, padding: float = 0.0) -> Estimate:
+    """Student's interval, lengthened on the side of the skew and never shortened: one odd row must not make a win."""
+    if spread is None or math.isnan(value):
+        return Estimate(value)
+    t = _t_quantile(spread.freedom)
+    plain = t * math.hypot(spread.error, padding)
+    t = min(t, 2.5)  # the lean is exponential in t, which is vast for two or three units
+    return Estimate(value, value + min(-plain, spread.reach(-t)), value + max(plain, spread.reach(t)))
+
+
+def _wilson(share: float, spread: _Spread | None, size_at_the_ends: float) -> Estimate:
+    """Wilson's interval, for the number of coin flips that would vary as much as this share does."""
+    if spread is None:
+        return Estimate(share)
+    variance = share * (1 - share)
+    size = variance / spread.error**2 if variance > 1e-12 and spread.error > 1e-12 else size_at_the_ends
+    pull = _t_quantile(spread.freedom) ** 2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(max(pull * variance, 0) + pull**2 / 4) / (1 + pull)
+    return Estimate(share, max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0))
+
+
+def _r_squared(sample: Sample, predictions: np.ndarray) -> Estimate:
+    """The interval is even on the log of the unexplained share, so it never passes 1."""
+    value, influence = _with_influence("r_squared", sample, predictions)
+    spread = _spread(sample, influence)
+    if spread is None:
+        return Estimate(value)
+    unexplained = 1 - value
+    factor = math.exp(min(_t_quantile(spread.tail_freedom) * spread.error / (unexplained or 1.0), 50))
+    return Estimate(value, 1 - unexplained * factor, 1 - unexplained / factor)
+
+
+def _t_quantile(freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(freedom, 1.0), 1 - TAIL))
