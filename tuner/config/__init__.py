@@ -1,0 +1,7 @@
+"""The config: its model, and reading and writing it as YAML."""
+
+from tuner.config.loading import dump_config, load_config, make_config
+from tuner.config.model import Config
+from tuner.config.values import Range, values_of
+
+__all__ = ["Config", "Range", "dump_config", "load_config", "make_config", "values_of"]

@@ -1,0 +1,94 @@
+"""Checks across keys. Each yields the keys involved, the one to blame first, and the message that follows its name."""
+
+import math
+from collections.abc import Iterator
+
+from tuner.config.model import Config, ForestConfig
+from tuner.config.values import values_of
+from tuner.errors import listed
+from tuner.limits import MAX_SWEEP_SETTINGS
+
+Conflict = tuple[tuple[str, ...], str]
+
+
+def conflicts(config: Config) -> Iterator[Conflict]:
+    """Everything that can be told without the table."""
+    yield from _data_conflicts(config)
+    yield from _split_conflicts(config)
+    yield from _forest_conflicts(config)
+    if config.data.task != "auto":
+        yield from task_conflicts(config, config.data.task)
+
+
+def task_conflicts(config: Config, task: str) -> Iterator[Conflict]:
+    """Keys whose values belong to the other task."""
+    forest = config.forest
+    criteria = set(values_of(forest.criterion))
+    if task == "classification":
+        other = "regression"
+        misfits = {
+            "data.transform": config.data.transform != "none",
+            "forest.criterion": "squared_error" in criteria,
+            "forest.variance": any(values_of(forest.variance)),
+            "tuning.metric": config.tuning.metric in ("rmse", "mae"),
+        }
+    else:
+        other = "classification"
+        misfits = {
+            "data.event": config.data.event != "auto",
+            "forest.criterion": bool(criteria & {"gini", "entropy"}),
+            "forest.class_weight": any(values_of(forest.class_weight)),
+            "forest.combine": "vote" in values_of(forest.combine),
+            "tuning.metric": config.tuning.metric not in ("auto", "rmse", "mae"),
+        }
+    for key, misfit in misfits.items():
+        if misfit:
+            yield (key,), f"has a value for {other}, but the task is {task}. Remove the key, or change data.task."
+
+
+def _data_conflicts(config: Config) -> Iterator[Conflict]:
+    data = config.data
+    if data.path is not None and data.example is not None:
+        yield ("data.example", "data.path"), "cannot stand beside data.path; keep one of them."
+    if not data.predictors:
+        yield ("data.predictors",), "is empty; name some columns, or remove the key to use all."
+    if len(set(data.names)) < len(data.names):
+        repeated = sorted({name for name in data.names if data.names.count(name) > 1})
+        yield ("data.names",), f"repeats {listed(repeated)}; give each column its own name."
+
+
+def _split_conflicts(config: Config) -> Iterator[Conflict]:
+    split = config.split
+    if split.column is not None:
+        if split.folds:
+            yield ("split.folds", "split.column"), "cannot stand beside split.column; keep one of them."
+        return
+    if split.folds:
+        return
+    if split.validation + config.test_share >= 1:
+        message = f"and the test share ({config.test_share:g}) leave no rows to train on; lower one of them."
+        yield ("split.validation", "split.test", "split.folds", "split.column"), message
+    if split.validation == 0 and config.choose_on == "validation":
+        message = "is 0, but the choice is made on validation rows. Hold some out, or set tuning.choose_on: oob."
+        yield ("split.validation", "tuning.choose_on", "split.folds", "split.column"), message
+
+
+def _forest_conflicts(config: Config) -> Iterator[Conflict]:
+    forest = config.forest
+    fractions = [fraction for fraction in values_of(forest.sample_fraction) if fraction != "auto"]
+    if fractions and False in values_of(forest.replace):
+        if max(fractions) > 1:
+            yield ("forest.sample_fraction", "forest.replace"), "cannot exceed 1 when forest.replace is false."
+        elif max(fractions) == 1 and config.choose_on == "oob":
+            message = (
+                "of 1 without replacement leaves no out-of-bag rows to choose on. "
+                "Lower it, or set tuning.choose_on: validation."
+            )
+            yield ("forest.sample_fraction", "forest.replace", "tuning.choose_on"), message
+    if 1 in values_of(forest.max_leaves):
+        yield ("forest.max_leaves",), "of 1 allows no split; use 2 or more, or 0 for no limit."
+    axes = [key for key in ForestConfig.model_fields if key != "iterations"]
+    combinations = math.prod(len(values_of(getattr(forest, key))) for key in axes)
+    if combinations > MAX_SWEEP_SETTINGS:
+        message = f"sweeps {combinations:,} combinations, and the limit is {MAX_SWEEP_SETTINGS:,}. Use fewer values."
+        yield ("forest",), message

@@ -1,0 +1,317 @@
+"""Every config key, with its type, default and description. The reference and the JSON Schema are made from this."""
+
+import codecs
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
+
+from tuner.config.values import (
+    Auto,
+    Bounds,
+    Rows,
+    Section,
+    Takes,
+    Text,
+    Texts,
+    number,
+    parse_bytes,
+    parse_seconds,
+    several,
+    swept,
+    whole,
+)
+from tuner.limits import MAX_FOLDS, MAX_TREES
+
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def _folder_name(name: str) -> str:
+    if not name.strip(". ") or len(name.encode()) > 200 or any(letter in name for letter in "/\\\0\n"):
+        raise ValueError("not a folder name")
+    return name
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError("not a text encoding") from None
+    return codecs.lookup(name).name
+
+
+def _separator(text: str) -> str:
+    text = _SEPARATOR_WORDS.get(text.lower(), text)
+    if len(text) != 1 or not text.isascii() or text in '"\r\n\0':
+        raise ValueError("not a separator")
+    return text
+
+
+def _readable_by(parse: Any) -> AfterValidator:
+    return AfterValidator(lambda text: parse(text) and text)
+
+
+def _key(default: Any, description: str) -> Any:
+    return Field(default=default, description=description)
+
+
+_SWEEP = ", or a list or range of them"
+_Count: Any = whole(1)
+_Trees: Any = whole(1, MAX_TREES)
+_Positive: Any = number(gt=0)
+_Share: Any = number(ge=0, lt=1)
+_CountSweep: Any = swept(_Count, _Count)
+_LimitSweep: Any = swept(whole(0), _Count)
+_TreesSweep: Any = swept(_Trees, _Count)
+_ShareSweep: Any = swept(number(ge=0, le=1), _Positive)
+_FractionSweep: Any = swept(number(gt=0, le=10), _Positive)
+_Folds: Any = whole(2, MAX_FOLDS)
+_Seed: Any = whole(0, 2**32 - 1)
+_Floor: Any = number(ge=0, le=1)
+_Penalty: Any = number(ge=0)
+
+Criterion: TypeAlias = Literal["gini", "entropy", "squared_error"]
+Combine: TypeAlias = Literal["average", "vote"]
+Measure: TypeAlias = Literal["impurity", "permutation", "corrected", "mean_gain"]
+_NoWeight = BeforeValidator(lambda value: None if value in ("null", "none") else value)
+_ClassWeight: Any = Annotated[Literal["balanced"] | dict[Text, _Positive] | None, _NoWeight]
+_Criteria: Any = several(Criterion)
+_Combines: Any = several(Combine)
+_Flags: Any = several(bool)
+_ClassWeights: Any = several(_ClassWeight)
+
+_Column: TypeAlias = Annotated[Text | None, Takes("a column name")]
+_Columns: TypeAlias = Annotated[Texts, Takes("a list of column names or patterns")]
+_AutoTrees: TypeAlias = Annotated[Auto | _Trees, Takes(f"auto or a whole number from 1 to {MAX_TREES:,}")]
+_Flag: TypeAlias = Annotated[bool, Takes("true or false")]
+
+
+class DataConfig(Section):
+    """The table, and what its columns mean."""
+
+    path: Annotated[Path | None, Takes("a file name")] = _key(None, "The table, relative to the config file.")
+    example: Annotated[
+        Literal["breast_cancer", "diabetes", "wine", "digits"] | None, Takes("breast_cancer, diabetes, wine or digits")
+    ] = _key(None, "Instead of `path`: a real table that scikit-learn bundles. Its target is named `target`.")
+    target: Annotated[Text, Takes("a column name")] = Field(description="The column to predict.")
+    task: Annotated[Literal["auto", "classification", "regression"], Takes("auto, classification or regression")] = (
+        _key("auto", "auto: text or two values are classes, 3 to 20 whole numbers need this key, the rest regression.")
+    )
+    event: Annotated[Text, Takes("auto or a class")] = _key(
+        "auto", "Which of two classes is of interest. auto: the one coded 1, true or yes, else the rarer."
+    )
+    transform: Annotated[Literal["none", "log", "log1p"], Takes("none, log or log1p")] = _key(
+        "none", "Applied to a regression target before fitting."
+    )
+    predictors: _Columns = _key(["*"], "The columns to use. One that is named exactly is never left out as an id.")
+    exclude: _Columns = _key([], "Columns not to use. An exact name beats a pattern; a pattern may match nothing.")
+    categorical: _Columns = _key([], "Columns of codes whose values have no order.")
+    indicators: _Columns = _key([], "Columns to replace with one 0/1 column per level, named `column=level`.")
+    missing: Annotated[Texts | dict[Text, Texts], Takes("a list of codes, or a map from column to such a list")] = _key(
+        [], 'Further codes for a missing value, such as `["?", -9]` or `{age: [99]}`.'
+    )
+    where: Annotated[dict[Text, Texts | Bounds], Takes("a map from column to a list of values or to {min, max}")] = (
+        _key({}, "Keep rows that meet every condition, such as `{age: {min: 18}, region: [north, south]}`.")
+    )
+    rows: Annotated[Rows | None, Takes("{from, to}, counting from 1")] = _key(None, "Keep this span of data rows.")
+    id: _Column = _key(None, "Copied to the predictions exactly as written; never a predictor.")
+    weight: _Column = _key(None, "Row weights, for fitting and for every reported figure.")
+    group: _Column = _key(None, "A group's rows stay together in the split, the bootstrap and the intervals.")
+    time: _Column = _key(None, "Dates or numbers; the latest rows are held out. A predictor only if named as one.")
+    sheet: Annotated[Text | None, Takes("a sheet's name, or its number from 1")] = _key(
+        None, "The worksheet, when several have the target column."
+    )
+    names: Annotated[Texts, Takes("a list of column names")] = _key([], "Column names, for a file without any.")
+    separator: Annotated[Annotated[str, AfterValidator(_separator)] | None, Takes("one character, tab or space")] = (
+        _key(None, "What stands between the values of a text file.")
+    )
+    decimal: Annotated[Literal[".", ","] | None, Takes('"." or ","')] = _key(
+        None, "The decimal mark, when numbers such as 1.234 read both ways."
+    )
+    encoding: Annotated[
+        Annotated[str, AfterValidator(_text_encoding)] | None, Takes("an encoding such as utf-8 or cp1252")
+    ] = _key(None, "The file's text encoding, when its letters come out wrong.")
+    dayfirst: Annotated[bool | None, Takes("true or false")] = _key(
+        None, "Whether 01/02/2024 is 1 February, when a column's dates read both ways."
+    )
+
+
+class SplitConfig(Section):
+    """Which rows are held out."""
+
+    validation: Annotated[_Share, Takes("a share from 0 to below 1")] = _key(
+        0.25, "The share of rows for validation; 0 leaves only out-of-bag estimates."
+    )
+    test: Annotated[Auto | _Share, Takes("auto or a share from 0 to below 1")] = _key(
+        "auto", "The share of rows scored once, at the end. auto: 0.15 when choosing on validation, else 0."
+    )
+    stratify: _Flag = _key(True, "Give each part the same mix of classes.")
+    folds: Annotated[_Folds | None, Takes(f"a whole number from 2 to {MAX_FOLDS:,}")] = _key(
+        None, "Cross-validate: validation curves become means over this many folds."
+    )
+    column: _Column = _key(None, "A column that assigns each row to train, validation or test.")
+
+
+class ForestConfig(Section):
+    """The forest's settings. One value fixes a setting; a list or a range `{from, to, by}` sweeps it."""
+
+    iterations: Annotated[Auto | _TreesSweep, Takes(f"auto, a whole number from 1 to {MAX_TREES:,}{_SWEEP}")] = _key(
+        "auto", "Trees. One value sizes every forest, unless `keep_iterations` or `final.iterations` is a number."
+    )
+    numvars: Annotated[
+        Literal["auto", "sweep", "all", "sqrt", "third"] | _CountSweep,
+        Takes(f"auto, sweep, all, sqrt, third, a whole number from 1{_SWEEP}"),
+    ] = _key("auto", "Columns tried at each split. sweep tries every number from 1 to all.")
+    lsize: Annotated[Auto | _CountSweep, Takes(f"auto, a whole number from 1{_SWEEP}")] = _key(
+        "auto", "A node splits only if it holds at least 2 x lsize draws."
+    )
+    depth: Annotated[_LimitSweep, Takes(f"a whole number from 0{_SWEEP}")] = _key(0, "The deepest level; 0: no limit.")
+    variance: Annotated[_ShareSweep, Takes(f"a share from 0 to 1{_SWEEP}")] = _key(
+        0.0, "Regression: a node with less than this share of the root's variance does not split."
+    )
+    min_leaf: Annotated[_CountSweep, Takes(f"a whole number from 1{_SWEEP}")] = _key(1, "The fewest draws in a leaf.")
+    max_leaves: Annotated[_LimitSweep, Takes(f"a whole number from 0{_SWEEP}")] = _key(
+        0, "The most leaves in a tree, grown by best gain first; 0: no limit."
+    )
+    criterion: Annotated[Auto | Criterion | _Criteria, Takes("auto, gini, entropy, squared_error, or a list")] = _key(
+        "auto", "How splits are judged. auto: gini for classes, else squared_error."
+    )
+    sample_fraction: Annotated[Auto | _FractionSweep, Takes(f"auto, a number above 0 and up to 10{_SWEEP}")] = _key(
+        "auto", "Draws per tree, as a share of the training rows. auto: 1 with replacement, else 0.632."
+    )
+    replace: Annotated[bool | _Flags, Takes("true, false, or a list")] = _key(True, "Draw rows with replacement.")
+    class_weight: Annotated[
+        _ClassWeight | _ClassWeights, Takes("null, balanced, a map from class to a positive weight, or a list")
+    ] = _key(None, "Shapes the trees, but never the reported figures.")
+    combine: Annotated[Combine | _Combines, Takes("average, vote, or a list")] = _key(
+        "average", "Average the trees' class shares, or count their votes."
+    )
+
+
+class TuningConfig(Section):
+    """How the settings are chosen."""
+
+    metric: Annotated[
+        Literal["auto", "brier", "error_rate", "log_loss", "auc", "rmse", "mae"],
+        Takes("auto, brier, error_rate, log_loss, auc, rmse or mae"),
+    ] = _key("auto", "What is optimised and charted. auto: brier for classes, else rmse.")
+    choose_on: Annotated[Literal["auto", "oob", "validation"], Takes("auto, oob or validation")] = _key(
+        "auto", "The rows that decide. auto: validation with `data.time` or `split.folds`, else oob."
+    )
+    rule: Annotated[Literal["lowest", "simplest"], Takes("lowest or simplest")] = _key(
+        "lowest", "Take the best setting, or the cheapest that ties with it."
+    )
+    start_numvars: Annotated[
+        Literal["auto", "all", "sqrt", "third"] | _Count, Takes("auto, all, sqrt, third or a whole number from 1")
+    ] = _key("auto", "numvars while iterations are swept. auto: sqrt for classes, else third.")
+    keep_iterations: Annotated[Literal["plateau"] | _Trees, Takes("plateau or a number of trees")] = _key(
+        "plateau", "Trees per setting in the numvars sweep. plateau: the elbow of the iterations curve."
+    )
+    select_predictors: _Flag = _key(False, "Also trace the error against the number of predictors kept.")
+    select_iterations: _AutoTrees = _key("auto", "Trees per forest under `select_predictors`.")
+    min_lsize: Annotated[Auto | _Count, Takes("auto or a whole number from 1")] = _key(
+        "auto", "The smallest lsize that `lsize: auto` tries. auto: the smallest whose forest fits in memory."
+    )
+    time_budget: Annotated[
+        Annotated[str, _readable_by(parse_seconds)] | None, Takes("a duration such as 90s, 10m or 1h30m")
+    ] = _key(None, "Wall time for the whole run.")
+    memory_budget: Annotated[
+        Auto | Annotated[str, _readable_by(parse_bytes)], Takes("auto or a size such as 500MB or 2GB")
+    ] = _key("auto", "The most memory to use. auto: a share of what the machine or container allows.")
+
+    @property
+    def time_budget_seconds(self) -> float | None:
+        return None if self.time_budget is None else parse_seconds(self.time_budget)
+
+    @property
+    def memory_budget_bytes(self) -> int | None:
+        """None stands for auto."""
+        return None if self.memory_budget == "auto" else parse_bytes(self.memory_budget)
+
+
+class FinalConfig(Section):
+    """The forest that is scored and saved."""
+
+    iterations: _AutoTrees = _key("auto", "Its number of trees.")
+    rows: Annotated[Literal["train", "all"], Takes("train or all")] = _key(
+        "train", "all: once scoring is done, refit the saved model on every row."
+    )
+
+
+class BaselineConfig(Section):
+    """The models that the tuned forest is compared with."""
+
+    penalty: Annotated[Literal["auto", "none"] | _Penalty, Takes("auto, none or a number from 0")] = _key(
+        "auto", "The ridge penalty. auto: chosen on the training rows; none: plain logit or least squares."
+    )
+    iterations: _AutoTrees = _key("auto", "Trees in the untuned forest. auto: 500, or fewer under a budget.")
+
+
+class ReportConfig(Section):
+    """What the report shows."""
+
+    title: Annotated[Text | None, Takes("text")] = _key(None, "The report's heading.")
+    importance: Annotated[
+        list[Measure],
+        Field(min_length=1),
+        BeforeValidator(lambda value: [value] if isinstance(value, str) else value, list[Measure] | Measure),
+        AfterValidator(lambda measures: list(dict.fromkeys(measures))),
+        Takes("a list of impurity, permutation, corrected and mean_gain"),
+    ] = _key(["impurity", "permutation", "corrected"], "The importance measures to compute.")
+    importance_iterations: _AutoTrees = _key("auto", "Trees used for importance. auto: the whole final forest.")
+    importance_floor: Annotated[_Floor, Takes("a share from 0 to 1")] = _key(
+        0.0, "Chart only predictors with at least this share of the top importance."
+    )
+    predictors: Annotated[Auto | Texts, Takes("auto or a list of column names or patterns")] = _key(
+        "auto", "Predictors that get charts of their own. auto: the leading ones."
+    )
+
+
+@dataclass
+class Origin:
+    """Where a config's keys were typed. It takes no part in comparing configs."""
+
+    file: str = field(default="", compare=False)
+    lines: dict[tuple[str, ...], int] = field(default_factory=dict, compare=False)
+
+    def locate(self, *key: str) -> str:
+        """Name a key for a message, such as `credit.yaml, line 4: data.target`."""
+        line = self.lines.get(key)
+        return f"{self.file}, line {line}: {'.'.join(key)}" if line else ".".join(key)
+
+
+class Config(Section):
+    """One tuning run."""
+
+    name: Annotated[Text, AfterValidator(_folder_name), Takes("a short name without slashes")] = _key(
+        "table", "Names the run folder. By default the config's file name or the table's, without the extension."
+    )
+    seed: Annotated[_Seed, Takes("a whole number from 0 to 4,294,967,295")] = _key(1, "Fixes every random draw.")
+    data: DataConfig
+    split: SplitConfig = Field(default_factory=SplitConfig)
+    forest: ForestConfig = Field(default_factory=ForestConfig)
+    tuning: TuningConfig = Field(default_factory=TuningConfig)
+    final: FinalConfig = Field(default_factory=FinalConfig)
+    baseline: BaselineConfig = Field(default_factory=BaselineConfig)
+    report: ReportConfig = Field(default_factory=ReportConfig)
+
+    _origin: Origin = PrivateAttr(default_factory=Origin)
+
+    def locate(self, key: str) -> str:
+        """Begin a message about a key such as "data.target" with its file and line, where it has them."""
+        return self._origin.locate(*key.split("."))
+
+    @property
+    def choose_on(self) -> str:
+        """`tuning.choose_on`, with auto settled."""
+        if self.tuning.choose_on != "auto":
+            return self.tuning.choose_on
+        return "validation" if self.data.time is not None or self.split.folds else "oob"
+
+    @property
+    def test_share(self) -> float:
+        """`split.test`, with auto settled."""
+        if self.split.test != "auto":
+            return self.split.test
+        return 0.15 if self.choose_on == "validation" else 0.0

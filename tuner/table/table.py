@@ -1,0 +1,107 @@
+"""What reading gives: a Table to tune on, or Chunks of new data to score."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A column that is not a predictor, and why: a phrase such as "a running number"."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    """Accounts for every data row: `read` is `used` plus the rows dropped, by reason."""
+
+    read: int
+    used: int
+    dropped: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The rows to model. Every array has one entry per row, in the file's order."""
+
+    source: str  # the file's name, for messages and the report
+    predictors: pd.DataFrame  # float64, datetime64[us] or category (of text) columns, with indicators expanded
+    target: np.ndarray  # an index into `classes`, or the transformed value
+    target_name: str
+    task: Task
+    classes: tuple[str, ...]  # empty for regression
+    event: int | None  # an index into `classes`, when there are two
+    class_aliases: dict[str, str]  # other spellings of the classes, such as the codes behind labels
+    row_numbers: np.ndarray  # 1-based data rows
+    ids: pd.Series | None  # text exactly as written, named for its column
+    weight: np.ndarray | None
+    group: np.ndarray | None  # an index into `group_names`
+    group_names: np.ndarray | None
+    time: np.ndarray | None  # float64 or datetime64[us], without gaps
+    split_column: np.ndarray | None  # "train", "validation" or "test"
+    keys: pd.DataFrame  # id-like columns that are not predictors, in which to look for repeated keys
+    left_out: tuple[LeftOut, ...]
+    rows: RowCounts
+    notes: tuple[str, ...]  # sentences on how the file was read
+    variable_labels: dict[str, str]
+    value_labels: dict[str, dict[str, str]]  # by column, then code. Categorical columns already hold their labels
+    indicators: dict[str, tuple[str, ...]]  # the predictors that each expanded column became
+    charted: tuple[str, ...] | None  # `report.predictors` as names of predictors; None for auto
+    recipe: dict[str, Any]  # JSON that `read_by_recipe` takes
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def class_index(self, name: str) -> int | None:
+        """The class that a config means by this text: its name, its code, or its name in another letter case."""
+        return find_class(name, self.classes, self.class_aliases)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the values as read, so the same in whichever format they came."""
+        digest = hashlib.sha256(json.dumps([self.target_name, self.classes, self.event, asdict(self.rows)]).encode())
+        roles = [self.target, self.row_numbers, self.ids, self.weight, self.group, self.group_names, self.time]
+        for name, values in [*self.predictors.items(), *self.keys.items(), *enumerate([*roles, self.split_column])]:
+            digest.update(json.dumps(name).encode())
+            if values is None:
+                continue
+            if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiM":
+                digest.update(np.ascontiguousarray(values).view(np.uint8).data)
+            else:
+                codes, levels = pd.factorize(values)
+                digest.update(codes.astype(np.int64).tobytes() + json.dumps(levels.tolist()).encode())
+        return digest.hexdigest()
+
+
+def find_class(name: str, classes: tuple[str, ...], aliases: dict[str, str]) -> int | None:
+    """The index of the one class that this text can mean."""
+    name = name if name in classes else aliases.get(name, name)
+    if name in classes:
+        return classes.index(name)
+    alike = [index for index, known in enumerate(classes) if known.casefold() == name.strip().casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Consecutive rows of new data, read as the training table was. No row is filtered out."""
+
+    predictors: pd.DataFrame  # the columns of Table.predictors; a category may hold levels that training lacked
+    row_numbers: np.ndarray
+    ids: pd.Series | None  # None when the run has no id column or the file lacks it
+    target: np.ndarray | None  # a class index, -1 if blank or unknown; or the transformed value, NaN if it has none
+    weight: np.ndarray | None  # NaN where blank or negative
+    group: np.ndarray | None  # text, None where blank
+    unseen: dict[str, np.ndarray]  # for each column expanded to indicators, the rows whose level is new (all zeros)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
