@@ -8,9 +8,9 @@ from tuner.stats.sample import Sample
 
 
 def auc_with_influence(sample: Sample, probabilities: np.ndarray) -> tuple[float, np.ndarray]:
-    """The AUC (with more than two classes, the mean of each against the rest) and each row's first-order effect on it.
+    """The AUC (with more than two classes, the mean of each against the rest) and each row's pull on it.
 
-    It is undefined unless every class has weight.
+    The pulls have a weighted mean of 0. The AUC is undefined unless every class has weight.
     """
     influence = np.zeros(len(sample))
     if not sample.class_shares().all():
@@ -34,4 +34,4 @@ def _one_against_rest(values: np.ndarray, is_event: np.ndarray, weight: np.ndarr
     below = (running - mass / 2) / totals
     area = min(float((mass[:, 1] * below[:, 0]).sum() / mass[:, 1].sum()), 1.0)
     placements = np.column_stack([1 - below[:, 1], below[:, 0]])
-    return area, weight * ((placements - area) / totals).ravel()[cell]
+    return area, ((placements - area) / totals).ravel()[cell]

@@ -1,6 +1,6 @@
 """95% intervals for scores and for paired differences between two models.
 
-Every figure is first written as a sum of small effects, one per row. Adding them up by group and allowing for the
+Every figure is first written as a weighted mean of one number per row. Adding those up by group and allowing for the
 strata gives independent terms, whose second, third and fourth powers set the interval's width, lean and degrees of
 freedom. benchmarks/simulations.py measures the coverage.
 """
@@ -10,8 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tuner.stats.auc import auc_with_influence
-from tuner.stats.metrics import defined, higher_is_better, row_losses, spread_of_target
+from tuner.stats.metrics import as_loss, defined, loss_terms, row_losses
 from tuner.stats.sample import Sample, where_known
 
 TAIL = 0.025
@@ -51,28 +50,23 @@ class _Spread:
 def estimate(metric: str, sample: Sample, predictions: np.ndarray) -> Estimate:
     """A model's score, with an interval for what it would score on all rows drawn like these."""
     sample, (predictions,) = where_known(sample, predictions)
-    if sample.is_empty:
-        return Estimate(math.nan)
-    if metric == "auc":
-        area, influence = auc_with_influence(sample, predictions)
-        if math.isnan(area):
-            return Estimate(area)
-        rarest = np.bincount(sample.target).min() / len(sample)
-        return _wilson(area, _spread(sample, influence), rarest * sample.effective_size)
-    if metric == "r_squared":
-        return _r_squared(sample, predictions)
-    losses = row_losses(metric, sample, predictions)
-    if metric == "error_rate":
-        rate, influence = _mean_with_influence(sample, losses)
-        return _wilson(rate, _spread(sample, influence), sample.effective_size)
-    return loss_estimate(metric, sample, losses)
+    if metric not in ("auc", "error_rate", "r_squared"):
+        return loss_estimate(metric, sample, row_losses(metric, sample, predictions))
+    loss, spread = _mean_and_spread(sample, loss_terms(metric, sample, predictions))
+    value = min(as_loss(metric, loss), 1.0)
+    if spread is None:
+        return Estimate(value)
+    if metric == "r_squared":  # even on the log of the unexplained share, so that it never passes 1
+        factor = math.exp(min(_t_quantile(spread.tail_freedom) * spread.error / (loss or 1.0), 50))
+        return Estimate(value, 1 - loss * factor, 1 - loss / factor)
+    rarest = np.bincount(sample.target).min() / len(sample) if metric == "auc" else 1.0
+    return _wilson(max(value, 0.0), spread, rarest * sample.effective_size)
 
 
 def loss_estimate(metric: str, sample: Sample, losses: np.ndarray) -> Estimate:
     """The metric that these row losses make. A sample of skewed losses tends to lack the worst, so it leans upwards."""
     sample, (losses,) = where_known(sample, losses)
-    value, influence = _mean_with_influence(sample, losses)
-    spread = _spread(sample, influence)
+    value, spread = _mean_and_spread(sample, losses)
     found = Estimate(value)
     if spread is not None:
         t = _t_quantile(spread.tail_freedom)
@@ -89,22 +83,16 @@ def loss_estimate(metric: str, sample: Sample, losses: np.ndarray) -> Estimate:
 def difference(metric: str, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
     """The first model's loss minus the second's, on the rows that both predict. Negative favours the first."""
     sample, (first, second) = where_known(sample, first, second)
-    if sample.is_empty:
-        return Estimate(math.nan)
-    first_value, first_influence = _with_influence(metric, sample, first)
-    second_value, second_influence = _with_influence(metric, sample, second)
-    sign = -1 if higher_is_better(metric) else 1
+    gaps = loss_terms(metric, sample, first) - loss_terms(metric, sample, second)
     # Few rows may tell two error rates apart, so half a disagreement is added each way (Agresti and Min).
-    padding = 1 / sample.effective_size if metric == "error_rate" else 0.0
-    spread = _spread(sample, sign * (first_influence - second_influence))
-    return _paired(sign * (first_value - second_value) + 0.0, spread, padding)
+    padding = 1 / (sample.effective_size or 1.0) if metric == "error_rate" else 0.0
+    return _paired(*_mean_and_spread(sample, gaps), padding)
 
 
 def mean_estimate(sample: Sample, values: np.ndarray) -> Estimate:
     """The mean of one number per row, of either sign, such as a difference between two losses."""
     sample, (values,) = where_known(sample, values)
-    value, influence = _mean_with_influence(sample, values)
-    return _paired(value, _spread(sample, influence))
+    return _paired(*_mean_and_spread(sample, values))
 
 
 def ties_with(metric: str, sample: Sample, predictions: np.ndarray, best: np.ndarray) -> bool:
@@ -119,22 +107,9 @@ def estimate_from_error(values: np.ndarray, errors: np.ndarray, sample: Sample) 
     return values - t * errors, values + t * errors
 
 
-def _mean_with_influence(sample: Sample, values: np.ndarray) -> tuple[float, np.ndarray]:
+def _mean_and_spread(sample: Sample, values: np.ndarray) -> tuple[float, _Spread | None]:
     mean = sample.mean(values)
-    return mean, sample.row_shares * (values - mean)
-
-
-def _with_influence(metric: str, sample: Sample, predictions: np.ndarray) -> tuple[float, np.ndarray]:
-    if metric == "auc":
-        return auc_with_influence(sample, predictions)
-    mean, influence = _mean_with_influence(sample, row_losses(metric, sample, predictions))
-    if metric == "rmse" and mean > 0:
-        return math.sqrt(mean), influence / (2 * math.sqrt(mean))
-    if metric == "r_squared":
-        variance, of_variance = _mean_with_influence(sample, spread_of_target(sample))
-        unexplained = mean / (variance or math.nan)
-        return 1 - unexplained, (unexplained * of_variance - influence) / (variance or math.nan)
-    return mean, influence
+    return mean, _spread(sample, sample.row_shares * (values - mean))
 
 
 def _spread(sample: Sample, influence: np.ndarray) -> _Spread | None:
@@ -170,7 +145,7 @@ def _stratified(terms: np.ndarray, strata: np.ndarray, share: float) -> np.ndarr
 
 def _paired(value: float, spread: _Spread | None, padding: float = 0.0) -> Estimate:
     """Student's interval, lengthened on the side of the skew and never shortened: one odd row must not make a win."""
-    if spread is None or math.isnan(value):
+    if spread is None:
         return Estimate(value)
     t = _t_quantile(spread.freedom)
     plain = t * math.hypot(spread.error, padding)
@@ -178,27 +153,14 @@ def _paired(value: float, spread: _Spread | None, padding: float = 0.0) -> Estim
     return Estimate(value, value + min(-plain, spread.reach(-t)), value + max(plain, spread.reach(t)))
 
 
-def _wilson(share: float, spread: _Spread | None, size_at_the_ends: float) -> Estimate:
+def _wilson(share: float, spread: _Spread, size_at_the_ends: float) -> Estimate:
     """Wilson's interval, for the number of coin flips that would vary as much as this share does."""
-    if spread is None:
-        return Estimate(share)
     variance = share * (1 - share)
     size = variance / spread.error**2 if variance > 1e-12 and spread.error > 1e-12 else size_at_the_ends
     pull = _t_quantile(spread.freedom) ** 2 / size
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(max(pull * variance, 0) + pull**2 / 4) / (1 + pull)
     return Estimate(share, max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0))
-
-
-def _r_squared(sample: Sample, predictions: np.ndarray) -> Estimate:
-    """The interval is even on the log of the unexplained share, so it never passes 1."""
-    value, influence = _with_influence("r_squared", sample, predictions)
-    spread = _spread(sample, influence)
-    if spread is None:
-        return Estimate(value)
-    unexplained = 1 - value
-    factor = math.exp(min(_t_quantile(spread.tail_freedom) * spread.error / (unexplained or 1.0), 50))
-    return Estimate(value, 1 - unexplained * factor, 1 - unexplained / factor)
 
 
 def _t_quantile(freedom: float) -> float:

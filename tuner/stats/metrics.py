@@ -79,6 +79,31 @@ def score(metric: str, sample: Sample, predictions: np.ndarray) -> float:
     return math.sqrt(mean) if metric == "rmse" else mean
 
 
+def loss_terms(metric: str, sample: Sample, predictions: np.ndarray) -> np.ndarray:
+    """One number per row whose weighted mean is the metric as a loss, and varies between samples as the metric does.
+
+    For a mean of row losses these are the losses. The other metrics are made linear about their value.
+    """
+    known_sample, (known, rows) = where_known(sample, predictions, np.arange(len(sample)))
+    if known_sample.is_empty or len(rows) < len(sample):
+        terms = np.full(len(sample), np.nan)
+        terms[rows] = np.nan if known_sample.is_empty else loss_terms(metric, known_sample, known)
+        return terms
+    if metric == "auc":
+        area, influence = auc_with_influence(sample, predictions)
+        return 1 - area - influence
+    losses = row_losses(metric, sample, predictions)
+    if metric == "rmse":
+        root = math.sqrt(sample.mean(losses))
+        return (root + losses / (root or 1.0)) / 2
+    if metric == "r_squared":
+        spread = spread_of_target(sample)
+        variance = sample.mean(spread) or math.nan
+        unexplained = sample.mean(losses) / variance
+        return unexplained + (losses - unexplained * spread) / variance
+    return losses
+
+
 def scores(sample: Sample, predictions: np.ndarray) -> dict[str, float | None]:
     """Every metric of the task, ready for JSON: None is undefined."""
     sample, (predictions,) = where_known(sample, predictions)

@@ -112,11 +112,11 @@ def few_rows_warnings(model: str, sample: Sample, predictions: np.ndarray, row_n
         return []
     worst = worst[: np.argmax(running > total / 2) + 1]
     rest = np.delete(losses, worst).sum() / np.delete(sample.row_shares, worst).sum()
-    rows = tuple(sorted(row_numbers[worst].tolist()))
+    rows, share = tuple(sorted(row_numbers[worst].tolist())), losses[worst].sum() / total
     subject, verb, them = ("Row", "makes", "it") if len(rows) == 1 else ("Rows", "make", "them")
     name = {"linear": "linear model", "default_forest": "untuned forest"}.get(model, model)
     message = (
-        f"{subject} {listed(rows, MOST_ROWS_NAMED)} {verb} {running[len(rows) - 1] / total:.0%} of the {name}'s squared "
+        f"{subject} {listed(rows, MOST_ROWS_NAMED)} {verb} {share:.0%} of the {name}'s squared "
         f"error: its RMSE is {np.sqrt(total):.4g} with {them} and {np.sqrt(rest):.4g} without. "
         f"Check {them} for faulty values before comparing models."
     )

@@ -144,8 +144,8 @@ def _worded(leaks: list[_Leak], loss: str) -> list[RunWarning]:
     return [
         RunWarning(
             "leakage",
-            f"“{leak.name}” may give the target away: {'whether it is missing' if leak.by_gaps else 'alone it'} removes "
-            f"{leak.removed:.0%} of the constant's {loss} on rows it was not fitted on. If it {advice}",
+            f"“{leak.name}” may give the target away: {'whether it is missing' if leak.by_gaps else 'alone it'} "
+            f"removes {leak.removed:.0%} of the constant's {loss} on rows it was not fitted on. If it {advice}",
             (leak.name,),
         )
         for leak in leaks

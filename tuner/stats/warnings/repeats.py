@@ -53,10 +53,8 @@ def repeat_warnings(
         codes = pd.factorize(pd.Series(key))[0]
         shared = new[(codes[new] >= 0) & np.isin(codes[new], codes[seen])]
         if len(shared) >= REPEATED * len(new):
-            how, remedy = (
-                f"share their “{name}” with a training row",
-                f"To keep them together, put “{name}” in data.group",
-            )
+            how = f"share their “{name}” with a training row"
+            remedy = f"To keep such rows together, name “{name}” in data.group"
             found.append(warning("repeated_keys", shared, len(shared) / len(new), how, remedy, [name]))
     if found:
         return found
@@ -146,7 +144,7 @@ def _near_copies(
 
 
 def _twins(points: np.ndarray, n_probes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each probe: whether some rows are far closer than all the rest, its nearest row, and the first of the rest."""
+    """For each probe: whether some rows are far closer than the rest, its nearest row, and the first of the rest."""
     probes, seen = points[:n_probes], points[n_probes:]
     lengths = np.square(seen).sum(axis=1)
     count = min(NEIGHBOURS, len(seen) // 4)
