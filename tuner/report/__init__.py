@@ -1,0 +1,32 @@
+"""The HTML report: run folder -> verdict and sections (numbers and words) -> drawings -> page."""
+
+from pathlib import Path
+
+from tuner.report.content import Chart
+from tuner.report.folder import RunFolder
+from tuner.report.page import page
+from tuner.report.sections import sections
+from tuner.report.verdict import verdict
+from tuner.storage import write_bytes, write_table, write_text
+
+__all__ = ["write_report"]
+
+
+def write_report(folder: Path) -> Path:
+    """Write report.html and figures/ from the run folder's other files, and return the report's path."""
+    run = RunFolder(folder)
+    opening, body = verdict(run), sections(run)
+
+    from tuner.report.drawing import draw, house_style  # matplotlib is slow to import, so a bad folder fails first
+
+    charts = [block for section in body for block in section.blocks if isinstance(block, Chart)]
+    with house_style():
+        drawings = {chart.name: draw(chart.picture, chart.name) for chart in charts}
+    for chart in charts:
+        stem = folder / "figures" / chart.name
+        write_table(chart.numbers, stem.with_suffix(".csv"))
+        write_text(stem.with_suffix(".svg"), drawings[chart.name].svg)
+        write_bytes(stem.with_suffix(".png"), drawings[chart.name].png)
+    report = folder / "report.html"
+    write_text(report, page(run, opening, body, drawings))
+    return report

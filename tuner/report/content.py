@@ -1,0 +1,128 @@
+"""What a report is made of: plain records that hold numbers and words, and know nothing of drawing or HTML."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+BLUE, RED, GREEN, PINK, SKY, AMBER = PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
+INK, GREY, PALE = "#1c2530", "#6b7683", "#c3cad2"
+
+Values: TypeAlias = np.ndarray | pd.Series | Sequence[float]
+Style = Literal["line", "dashed", "dots", "rings", "steps", "bars", "boxes", "rug", "rule", "level"]
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    limits: tuple[float, float] | None = None
+    log: bool = False
+    percent: bool = False
+    whole: bool = False
+    from_zero: bool = False
+    names: Sequence[str] = ()  # an axis of named places, at 0, 1, 2...
+
+
+@dataclass(frozen=True)
+class Series:
+    """One layer of marks. `steps` has one x more than y; `rug` and `rule` need only x, and `level` only y."""
+
+    label: str
+    style: Style
+    colour: str
+    x: Values = ()
+    y: Values = ()
+    low: Values = ()
+    high: Values = ()
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Marks on two axes. `hover` is the x of each row of the chart's table."""
+
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    hover: Values = ()
+    notes: Sequence[tuple[float, float, str]] = ()
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One named row per row of the chart's table. Each series gives an x, and perhaps an interval, for every row."""
+
+    names: Sequence[str]
+    x: Axis
+    series: Sequence[Series]
+    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A shaded grid. Its cells are the rows of the chart's table: a place, and a shade from 0 (pale) to 1 (dark)."""
+
+    x: Axis
+    y: Axis
+    column: Values
+    row: Values
+    shade: Values
+    key: tuple[str, str, str]  # what the shade means, then its pale and dark ends
+    size: tuple[float, float] = (1, 1)
+    texts: Sequence[str] = ()
+    series: Sequence[Series] = ()
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A node of a tree diagram: the test that leads to it, what it predicts, and a shade from 0 to 1."""
+
+    test: str
+    outcome: str
+    shade: float
+    children: Sequence["Branch"] = ()
+
+
+Picture = Curves | Rows | Cells | Branch
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # the stem of its files in figures/
+    title: str
+    reading: str  # what it shows in this run
+    numbers: pd.DataFrame
+    picture: Picture
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    reading: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: Sequence[int] = (0,)  # the others are figures, and align right
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text to copy, such as a config or a command."""
+
+    title: str
+    code: str
+    remarks: Sequence[str] = ()
+
+
+Block = Chart | Table | Listing
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    lead: str
+    blocks: Sequence[Block]
+    remarks: Sequence[str] = ()

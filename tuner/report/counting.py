@@ -1,0 +1,106 @@
+"""Weighted counts behind the charts of predictions. No result grows with the number of rows."""
+
+import numpy as np
+import pandas as pd
+
+Z_95 = 1.959964
+
+
+def ratio(top: np.ndarray, bottom: np.ndarray | float) -> np.ndarray:
+    """NaN where the bottom is zero."""
+    return top / np.where(np.asarray(bottom) > 0, bottom, np.nan)
+
+
+def confusion(actual: np.ndarray, predicted: np.ndarray, weight: np.ndarray, n_classes: int) -> np.ndarray:
+    """Weights by [actual, predicted]."""
+    return np.bincount(actual * n_classes + predicted, weight, n_classes**2).reshape(n_classes, n_classes)
+
+
+class Ranking:
+    """What is flagged at each threshold of one class's probability. Needs rows both in and out of the class."""
+
+    def __init__(self, probability: np.ndarray, in_class: np.ndarray, weight: np.ndarray) -> None:
+        negated, place = np.unique(-probability, return_inverse=True)
+        # Falling thresholds, after a first that flags nothing.
+        self._thresholds = np.r_[np.inf, -negated]
+        self._hits = np.r_[0, np.bincount(place, weight * in_class).cumsum()]
+        self._alarms = np.r_[0, np.bincount(place, weight * ~in_class).cumsum()]
+        self._recall, self._false_rate = self._hits / self._hits[-1], self._alarms / self._alarms[-1]
+        self._precision = ratio(self._hits, self._hits + self._alarms)
+        self._total = self._hits[-1] + self._alarms[-1]
+
+    @property
+    def prevalence(self) -> float:
+        return float(self._hits[-1] / self._total)
+
+    @property
+    def auc(self) -> float:
+        return float(np.trapezoid(self._recall, self._false_rate))
+
+    @property
+    def average_precision(self) -> float:
+        return float(np.diff(self._recall) @ self._precision[1:])
+
+    def at(self, thresholds: np.ndarray) -> pd.DataFrame:
+        """The result of flagging rows whose probability is at least each threshold."""
+        return self._rows(np.searchsorted(-self._thresholds, -thresholds, side="right") - 1, thresholds)
+
+    def curve(self, points: int) -> pd.DataFrame:
+        """At most about `points` thresholds, evenly spaced along the ROC and precision-recall curves together."""
+        moves = np.diff(self._recall) + np.diff(self._false_rate) + np.nan_to_num(np.abs(np.diff(self._precision)))
+        travelled = np.r_[0, moves.cumsum()]
+        kept = np.unique(np.r_[1, np.searchsorted(travelled, np.linspace(0, travelled[-1], points))])
+        return self._rows(kept, np.where(kept > 0, self._thresholds[kept], np.nan))
+
+    def _rows(self, places: np.ndarray, thresholds: np.ndarray) -> pd.DataFrame:
+        hits, alarms = self._hits[places], self._alarms[places]
+        return pd.DataFrame(
+            {
+                "threshold": thresholds,
+                "flagged": (hits + alarms) / self._total,
+                "precision": self._precision[places],
+                "recall": self._recall[places],
+                "false_positive_rate": self._false_rate[places],
+                "error_rate": (alarms + self._hits[-1] - hits) / self._total,
+            }
+        )
+
+
+def equal_groups(values: np.ndarray, most: int, smallest: int) -> np.ndarray:
+    """Number the rows by quantile group, from 0 with no gaps. Equal values stay together."""
+    n_groups = int(np.clip(len(values) // smallest, 2, most))
+    cuts = np.quantile(values, np.arange(1, n_groups) / n_groups)
+    return np.unique(np.searchsorted(cuts, values), return_inverse=True)[1]
+
+
+def calibration(stated: np.ndarray, happened: np.ndarray, weight: np.ndarray) -> pd.DataFrame:
+    """Observed shares, with Wilson intervals on each group's effective number of rows."""
+    group = equal_groups(stated, most=10, smallest=20)
+    total = np.bincount(group, weight)
+    observed = np.clip(np.bincount(group, weight * happened) / total, 0, 1)
+    pull = Z_95**2 * np.bincount(group, weight**2) / total**2
+    centre = (observed + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
+    return pd.DataFrame(
+        {
+            "predicted": np.bincount(group, weight * stated) / total,
+            "observed": observed,
+            "low": np.maximum(centre - reach, 0).round(12),
+            "high": np.minimum(centre + reach, 1).round(12),
+            "rows": np.bincount(group),
+        }
+    )
+
+
+def quantiles(values: np.ndarray, weight: np.ndarray, shares: list[float]) -> np.ndarray:
+    return np.quantile(values, shares, weights=weight, method="inverted_cdf")
+
+
+def even_edges(values: np.ndarray, bins: int) -> np.ndarray:
+    """Bins over the values' range, less any far outliers, which would squeeze the rest into one bin."""
+    low, high = np.quantile(values, [0.005, 0.995])
+    low, high = max(values.min(), low - (high - low) / 4), min(values.max(), high + (high - low) / 4)
+    if high - low <= 1e-12 * abs(high):
+        pad = max(abs(high), 1.0) / 2
+        low, high = low - pad, high + pad
+    return np.linspace(low, high, bins + 1)

@@ -1,0 +1,131 @@
+"""A run folder, read back. The report is made from this alone, never from the data file."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tuner.errors import UserError
+from tuner.report.wording import METRICS, PART_NAMES, Metric, capital, count, shorten
+from tuner.storage import read_table
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The forest's predictions on the rows that give the headline. Classes are indices."""
+
+    actual: np.ndarray
+    predicted: np.ndarray
+    probabilities: np.ndarray
+    weight: np.ndarray
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.summary = self._json("summary.json")
+        self.details = self._json("details.json")
+        self.data: dict[str, Any] = self.details["data"]
+        self.search: dict[str, Any] = self.details["search"]
+        self.final: dict[str, Any] = self.details["final"]["settings"]
+        self.classes: list[str] = self.data["classes"]
+        self.metric: Metric = METRICS[self.summary["metric"]]
+        self.part: str = self.summary["headline"]["part"]
+
+    @property
+    def target(self) -> str:
+        """What the forest predicts, on the scale that it is modelled on."""
+        name = shorten(self.summary["target"])
+        return {"log": f"log({name})", "log1p": f"log(1 + {name})"}.get(self.data["transform"], name)
+
+    @property
+    def event(self) -> int | None:
+        return self.classes.index(self.data["event"]) if len(self.classes) == 2 else None
+
+    @property
+    def metric_label(self) -> str:
+        of_target = f" of {shorten(self.target, 30)}" * (not self.classes)
+        return capital(self.metric.name) + of_target
+
+    @property
+    def scored_rows(self) -> str:
+        return count(len(self.scored.actual), f"{PART_NAMES[self.part]} row")
+
+    def outcome(self, index: int) -> str:
+        """A class in words that stand alone: a bare 1 or yes says nothing without the target's name."""
+        return f"{shorten(self.summary['target'], 40)} = {shorten(self.classes[index], 40)}"
+
+    def score(self, model: str, metric: str | None = None) -> float | None:
+        """A model's figure on the rows that give the headline."""
+        parts = self.summary["scores"].get(model) or {}
+        return (parts.get(self.part) or {}).get(metric or self.summary["metric"])
+
+    @cached_property
+    def config(self) -> str:
+        return self._file("config.yaml").read_text(encoding="utf-8")
+
+    @cached_property
+    def settings(self) -> pd.DataFrame:
+        return self.table("settings.csv")
+
+    @cached_property
+    def swept(self) -> list[str]:
+        """The settings that took more than one value."""
+        columns = [name for name in self.settings if name in self.final and name != "iterations"]
+        return [name for name in columns if self.settings[name].nunique(dropna=False) > 1]
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        return self.table("importance.csv", "predictor")
+
+    @cached_property
+    def scored(self) -> Scored:
+        texts = ["actual", "prediction"] if self.classes else []
+        rows = self.table("predictions.csv", *texts)
+        rows = rows[(rows["part"] == ("train" if self.part == "oob" else self.part)) & rows["prediction"].notna()]
+        weight = rows["weight"].to_numpy(float) if self.data.get("weight") else np.ones(len(rows))
+        rows, weight = rows[weight > 0], weight[weight > 0]
+        actual, predicted = (
+            pd.Index(self.classes).get_indexer(rows[name]) if self.classes else rows[name].to_numpy(float)
+            for name in ("actual", "prediction")
+        )
+        first = rows.columns.get_loc("prediction") + 1
+        probabilities = rows.iloc[:, first : first + len(self.classes)].to_numpy(float)
+        # Weights average 1, so that their sums read as numbers of rows.
+        return Scored(actual, predicted, probabilities, weight / weight.mean() if len(weight) else weight)
+
+    def table(self, name: str, *text_columns: str) -> pd.DataFrame:
+        file = self._file(name)
+        try:
+            return read_table(file, text_columns)
+        except ValueError as error:
+            raise _damaged(file) from error
+
+    def _json(self, name: str) -> dict[str, Any]:
+        file = self._file(name)
+        try:
+            content = json.loads(file.read_bytes())
+            is_newer = content["format"] > FORMAT
+        except (ValueError, KeyError, TypeError) as error:
+            raise _damaged(file) from error
+        if is_newer:
+            raise UserError(f"{file} was written by a later release of forest-tuner. Upgrade to read it.")
+        return content
+
+    def _file(self, name: str) -> Path:
+        if not (self.path / name).is_file():
+            raise UserError(
+                f"{self.path} is not the folder of a finished run: it has no {name}. "
+                "Give the folder that `tuner tune` wrote."
+            )
+        return self.path / name
+
+
+def _damaged(file: Path) -> UserError:
+    return UserError(f"{file} is damaged. Restore it from a copy, or tune again with --overwrite.")

@@ -1,0 +1,214 @@
+"""Where a classifier goes right and wrong, on the rows that give the headline."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from tuner.report import counting
+from tuner.report.content import (
+    BLUE,
+    GREY,
+    PALE,
+    PALETTE,
+    RED,
+    Axis,
+    Block,
+    Cells,
+    Chart,
+    Curves,
+    Rows,
+    Section,
+    Series,
+    Table,
+)
+from tuner.report.folder import RunFolder
+from tuner.report.wording import count, names, number, percent, quote, sentences, shorten
+
+MOST_CLASSES = 30
+THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+def classification(run: RunFolder) -> Section:
+    scored = run.scored
+    matrix = counting.confusion(scored.actual, scored.predicted, scored.weight, len(run.classes))
+    sizes = matrix.sum(axis=1)
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])
+    rankings = {
+        int(index): counting.Ranking(scored.probabilities[:, index], scored.actual == index, scored.weight)
+        for index in (shown if run.event is None else [run.event])
+        if 0 < np.count_nonzero(scored.actual == index) < len(scored.actual)
+    }
+    blocks: list[Block] = [_confusion(run, matrix, shown), _by_class(run, matrix, shown)]
+    if rankings:
+        blocks += _ranking_curves(run, rankings)
+    blocks.append(_calibration(run))
+    if run.event in rankings:
+        blocks.append(_thresholds(run, rankings[run.event]))
+    absent = [name for name, size in zip(run.classes, sizes, strict=True) if size == 0]
+    lead = sentences(
+        f"All of this is measured on the {run.scored_rows}.",
+        "Counts are weighted, and scaled to add up to that number." * bool(run.data.get("weight")),
+        f"The charts show the {MOST_CLASSES} commonest classes." * (len(shown) < len(sizes)),
+        f"None of these rows is {names(absent)}, so recall and AUC are undefined there." if absent else "",
+    )
+    return Section("errors", "Hits and misses", lead, blocks)
+
+
+def _confusion(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
+    labels, cells = np.array(run.classes, dtype=object)[shown], matrix[np.ix_(shown, shown)]
+    is_small = len(shown) <= 5
+    row, column = np.nonzero((cells > 0) | is_small)
+    shares = counting.ratio(cells[row, column], matrix.sum(axis=1)[shown][row])
+    numbers = pd.DataFrame(
+        {"actual": labels[row], "predicted": labels[column], "rows": cells[row, column], "share_of_actual": shares}
+    )
+    texts = [
+        f"{rows:,.0f}" + f" ({percent(share, 0)})" * bool(len(shown) <= 3 and share >= 0)
+        for rows, share in zip(numbers["rows"], shares, strict=True)
+    ]
+    slips = matrix - np.diag(np.diag(matrix))
+    actual, predicted = np.unravel_index(slips.argmax(), slips.shape)
+    reading = sentences(
+        f"{percent(np.trace(matrix) / matrix.sum())} of rows are on the diagonal, where the forest is right.",
+        f"Its commonest mistake is to call {quote(run.classes[actual])} {quote(run.classes[predicted])}: "
+        f"{count(slips.max(), 'row')}." * bool(slips.any()),
+    )
+    target = shorten(run.summary["target"], 30)
+    picture = Cells(
+        Axis(f"Predicted {target}", names=list(labels)),
+        Axis(f"Actual {target}", names=list(labels)),
+        column,
+        row,
+        # With many classes the mistakes are each a tiny share, and only a root makes them visible.
+        shares if is_small else np.sqrt(shares),
+        ("Share of the actual class" + " (root scale)" * (not is_small), "0%", "100%"),
+        texts=texts if len(shown) <= 12 else (),
+    )
+    return Chart("confusion", "Confusion matrix", reading, numbers, picture)
+
+
+def _by_class(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
+    hits, sizes = np.diag(matrix), matrix.sum(axis=1)
+    precision, recall = counting.ratio(hits, matrix.sum(axis=0)), counting.ratio(hits, sizes)
+    numbers = pd.DataFrame({"class": run.classes, "rows": sizes, "precision": precision, "recall": recall}).iloc[shown]
+    index = int(np.nanargmin(recall)) if run.event is None or not sizes[run.event] else run.event
+    name = quote(run.classes[index])
+    reading = sentences(
+        f"The hardest class to find is {name}." * (run.event is None and bool(recall[index] < 1)),
+        f"The forest finds {percent(recall[index])} of the rows that are {name} (recall).",
+        f"When it says {name}, it is right {percent(precision[index])} of the time (precision)."
+        if precision[index] >= 0
+        else f"It never says {name}, so that precision is undefined.",
+    )
+    few = len(shown) <= 6
+    series = [
+        Series("Precision", "bars" if few else "dots", BLUE, numbers["precision"]),
+        Series("Recall", "bars" if few else "rings", RED, numbers["recall"]),
+    ]
+    axis = Axis("Share of rows", (0, 1) if few else None, percent=True)
+    return Chart(
+        "classes", "Precision and recall by class", reading, numbers, Rows(list(numbers["class"]), axis, series)
+    )
+
+
+def _ranking_curves(run: RunFolder, rankings: dict[int, counting.Ranking]) -> Iterator[Chart]:
+    points = max(30, 200 // len(rankings))
+    curves = {
+        index: ranking.curve(points).assign(**{"class": run.classes[index]}) for index, ranking in rankings.items()
+    }
+    table = pd.concat(curves.values(), ignore_index=True)
+    recall = Axis("Recall (share of the class that is found)", (0, 1), percent=True)
+
+    areas = {index: ranking.auc for index, ranking in rankings.items()}
+    series = [Series("Chance", "dashed", GREY, [0, 1], [0, 1])]
+    series += _class_lines(run, curves, areas, "false_positive_rate", "recall")
+    numbers = table[["class", "threshold", "false_positive_rate", "recall"]]
+    axes = Axis("False positive rate", (0, 1), percent=True), Axis("Recall (true positive rate)", (0, 1), percent=True)
+    reading = sentences(
+        _areas(run, areas, "The area under the curve (AUC)"), "Chance gives 0.5 and a perfect ranking 1."
+    )
+    hover = numbers["false_positive_rate"] if len(curves) == 1 else ()
+    yield Chart("roc", "ROC curve", reading, numbers, Curves(*axes, series, hover))
+
+    areas = {index: ranking.average_precision for index, ranking in rankings.items()}
+    series, reading = _class_lines(run, curves, areas, "recall", "precision"), _areas(run, areas, "Average precision")
+    if run.event is not None:
+        share = rankings[run.event].prevalence
+        series.insert(0, Series("Chance", "level", GREY, y=[share]))
+        reading += f" Chance gives {number(share)}, the share of rows in that class."
+    numbers = table[["class", "threshold", "recall", "precision"]].dropna(subset="precision")
+    picture = Curves(recall, Axis("Precision", (0, 1), percent=True), series, numbers["recall"] if len(hover) else ())
+    yield Chart("precision_recall", "Precision against recall", reading, numbers, picture)
+
+
+def _class_lines(
+    run: RunFolder, curves: dict[int, pd.DataFrame], areas: dict[int, float], x: str, y: str
+) -> list[Series]:
+    """A colour for each class while the palette lasts; after that, for the three weakest only."""
+    named = list(curves) if len(curves) <= len(PALETTE) else sorted(areas, key=areas.__getitem__)[:3]
+    rest = [index for index in curves if index not in named]
+    series = []
+    if rest:
+        across, up = (np.concatenate([np.r_[curves[index][key], np.nan] for index in rest]) for key in (x, y))
+        series.append(Series("Other classes", "line", PALE, across, up))
+    for index, colour in zip(named, PALETTE, strict=False):
+        label = shorten(run.classes[index], 24) if run.event is None else run.outcome(index)
+        series.append(Series(label, "line", colour, curves[index][x], curves[index][y]))
+    return series
+
+
+def _areas(run: RunFolder, areas: dict[int, float], name: str) -> str:
+    worst, best = min(areas, key=areas.__getitem__), max(areas, key=areas.__getitem__)
+    if run.event is not None:
+        return f"{name} for {quote(run.classes[best])} is {number(areas[best])}."
+    opening = f"Each class is set against the rest. {name}"
+    if areas[worst] == areas[best]:
+        return f"{opening} is {number(areas[best])} for every class."
+    ends = [f"{number(areas[index])} for {quote(run.classes[index])}" for index in (worst, best)]
+    return f"{opening} runs from {ends[0]} to {ends[1]}."
+
+
+def _calibration(run: RunFolder) -> Chart:
+    scored = run.scored
+    if run.event is None:
+        stated, happened = scored.probabilities.max(axis=1), scored.actual == scored.predicted
+        labels = "Probability given to the predicted class", "Share of rows where it was right"
+    else:
+        stated, happened = scored.probabilities[:, run.event], scored.actual == run.event
+        labels = f"Predicted probability of {run.outcome(run.event)}", "Share of rows where it happened"
+    numbers = counting.calibration(stated, happened, scored.weight)
+    x, y = numbers["predicted"], numbers["observed"]
+    gaps = (y - x).abs()
+    widest = numbers.loc[gaps.idxmax()]
+    reading = (
+        f"Probabilities that can be taken at face value lie on the diagonal. These are "
+        f"{number(100 * np.average(gaps, weights=numbers['rows']), 2)} percentage points off it on average. "
+        f"The widest gap: {count(widest['rows'], 'row')} given about {percent(widest['predicted'], 0)} "
+        f"came true {percent(widest['observed'], 0)} of the time."
+    )
+    series = [
+        Series("Perfect", "dashed", GREY, [0, 1], [0, 1]),
+        Series("", "line", BLUE, x, y),
+        Series("Groups of rows" + ", with 95% intervals" * (not run.data.get("group")), "dots", BLUE, x, y),
+    ]
+    if run.data.get("group"):  # the intervals take rows to be independent
+        numbers = numbers.drop(columns=["low", "high"])
+    else:
+        series.append(Series("", "dots", BLUE, x, y, numbers["low"], numbers["high"]))
+    picture = Curves(Axis(labels[0], (0, 1), percent=True), Axis(labels[1], (0, 1), percent=True), series, x)
+    return Chart("calibration", "Calibration", reading, numbers, picture)
+
+
+def _thresholds(run: RunFolder, ranking: counting.Ranking) -> Table:
+    table = ranking.at(np.array(THRESHOLDS))
+    columns = ["flagged", "precision", "recall", "false_positive_rate", "error_rate"]
+    rows = [[percent(row["threshold"], 0), *(percent(row[key]) for key in columns)] for row in table.to_dict("records")]
+    low, even = (table.iloc[THRESHOLDS.index(threshold)] for threshold in (0.2, 0.5))
+    reading = (
+        f"Flag a row when its probability of {quote(run.data['event'])} is at least the threshold. At 50% that finds "
+        f"{percent(even['recall'], 0)} of them by flagging {percent(even['flagged'], 0)} of all rows; at 20% it finds "
+        f"{percent(low['recall'], 0)} by flagging {percent(low['flagged'], 0)}."
+    )
+    header = ["Threshold", "Flagged", "Precision", "Recall", "False positive rate", "Error rate"]
+    return Table("Choosing a threshold", reading, header, rows)

@@ -1,0 +1,90 @@
+"""Which rows and columns went in, and which did not."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from tuner.report.content import Block, Section, Table
+from tuner.report.folder import RunFolder
+from tuner.report.sections.importance import ranked_predictors
+from tuner.report.wording import capital, count, listing, names, percent, plain, quote, sentences, shorten
+
+MOST_PREDICTORS = 300
+ROLES = {
+    "id": "Identifies rows in the predictions",
+    "weight": "Weights the rows, in fitting and in every figure",
+    "group": "Keeps rows together in the split, the bootstrap and the intervals",
+    "time": "Orders the rows, so that the latest are held out",
+}
+
+
+def data(run: RunFolder) -> Section:
+    blocks: list[Block] = [_rows(run), _left_out(run), _predictors(run)]
+    return Section("data", "Data", f"The table is {quote(run.data['source'])}.", blocks)
+
+
+def _rows(run: RunFolder) -> Table:
+    rows = run.summary["rows"]
+    uses = {"train": "Used to train", "validation": "Held out to validate", "test": "Held out to test"}
+    steps = [
+        ("Read", rows["read"]),
+        *((f"Dropped: {step['reason']}", step["rows"]) for step in run.data["dropped"]),
+        *((use, rows[part]) for part, use in uses.items() if rows[part]),
+    ]
+    reading = sentences(
+        f"Of {count(rows['read'], 'row')} read, {rows['dropped']:,} had to be dropped."
+        if rows["dropped"]
+        else f"All {count(rows['read'], 'row')} were used.",
+        "After scoring, the saved model was fitted again on every row used." * (run.details["final"]["rows"] == "all"),
+    )
+    body = [[step, f"{amount:,}", percent(amount / rows["read"])] for step, amount in steps]
+    return Table("Rows", reading, ["Step", "Rows", "Share"], body)
+
+
+def _left_out(run: RunFolder) -> Table:
+    roles = {run.data[role]: meaning for role, meaning in ROLES.items() if run.data.get(role)}
+    reasons = {column["name"]: capital(column["reason"]) for column in run.data["left_out"]}
+    by_reason = defaultdict(list)
+    for name, reason in ({run.summary["target"]: "The target"} | reasons | roles).items():
+        by_reason[reason].append(name)
+    others = len(reasons | roles)
+    reading = (
+        f"Besides the target, {count(others, 'column')} {'has' if others == 1 else 'have'} another role or "
+        f"{'was' if others == 1 else 'were'} left out."
+        if others
+        else "Every column but the target is a predictor."
+    )
+    body = [[names(columns, 20), reason] for reason, columns in by_reason.items()][:MOST_PREDICTORS]
+    return Table("Other columns", reading, ["Column", "Role, or why it was left out"], body, text_columns=(0, 1))
+
+
+def _predictors(run: RunFolder) -> Table:
+    predictors = {predictor["name"]: predictor for predictor in run.summary["predictors"]}
+    profiles = {profile["name"]: profile for profile in run.data["profiles"]}
+    labels = run.data.get("labels") or {}
+    order = [name for name in dict.fromkeys([*ranked_predictors(run), *predictors]) if name in predictors]
+    body = [
+        [
+            name + (f" ({labels[name]})" if labels.get(name) else ""),
+            predictors[name]["kind"],
+            f"{predictors[name]['missing']:,}",
+            f"{profiles[name]['distinct']:,}",
+            _range(profiles[name]),
+        ]
+        for name in order[:MOST_PREDICTORS]
+    ]
+    kinds = Counter(predictor["kind"] for predictor in predictors.values())
+    gaps = sum(predictor["missing"] > 0 for predictor in predictors.values())
+    reading = sentences(
+        listing([f"{amount:,} {kind}" for kind, amount in kinds.most_common()]) + ", the most important first.",
+        f"{gaps:,} of them {'has' if gaps == 1 else 'have'} missing values." if gaps else "None has missing values.",
+        f"The first {MOST_PREDICTORS} are listed; details.json has them all." * (len(order) > MOST_PREDICTORS),
+    )
+    header = ["Predictor", "Kind", "Missing", "Distinct", "Range, or commonest levels"]
+    return Table("Predictors", reading, header, body, text_columns=(0, 1, 4), wide=True)
+
+
+def _range(profile: dict[str, Any]) -> str:
+    if profile.get("levels"):
+        more = ", …" * (profile["distinct"] > len(profile["levels"]))
+        return ", ".join(shorten(level, 40) for level in profile["levels"]) + more
+    return "" if profile.get("low") is None else f"{plain(profile['low'], 4)} to {plain(profile['high'], 4)}"

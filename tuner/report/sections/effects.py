@@ -1,0 +1,158 @@
+"""One predictor at a time: how the target varies with it in the data, and how the forest responds to it."""
+
+import re
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tuner.report.content import BLUE, INK, PALETTE, RED, SKY, Axis, Chart, Curves, Picture, Rows, Section, Series
+from tuner.report.counting import ratio
+from tuner.report.folder import RunFolder
+from tuner.report.wording import count, listing, number, percent, plain, quote, sentences, shorten
+
+MOST_CLASSES = 4
+QUANTILES = ["p05", "p25", "median", "p75", "p95"]
+
+
+def effects(run: RunFolder) -> Section:
+    charts = []
+    for place, effect in enumerate(run.details.get("effects") or [], 1):
+        name = effect["name"]
+        # The number keeps apart names that differ only in case, or in characters that a file name cannot hold.
+        stem = "_".join([str(place), *re.findall(r"[a-z0-9]+", name.lower())])[:40]
+        if distribution := effect.get("distribution"):
+            chart = _by_class if run.classes else _target_by_band
+            charts.append(chart(run, name, f"distribution_{stem}", distribution))
+        if dependence := effect.get("dependence"):
+            charts.append(_dependence(run, name, f"dependence_{stem}", dependence))
+    lead = (
+        "For each predictor, first the data as they are, then its partial dependence: the forest's average prediction "
+        "when every row is given the same value of that predictor. Both show association, not cause."
+    )
+    return Section("predictors", "Predictors up close", lead, charts)
+
+
+def _by_class(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]) -> Chart:
+    counts = np.array(distribution["counts"], float)
+    sizes = counts.sum(axis=1)
+    shares, bins = ratio(counts, sizes[:, None]), _bin_names(distribution)
+    # Order the classes by where they lie along the predictor. With many, those at the two ends tell the most.
+    centres = shares @ np.arange(len(bins))
+    order = [int(index) for index in np.argsort(centres, kind="stable") if sizes[index] > 0]
+    shown = sorted(order if len(order) <= MOST_CLASSES else order[:2] + order[-2:], key=lambda i: (i == run.event, i))
+    columns = {f"share_of_{run.classes[index]}": shares[index] for index in range(len(sizes))}
+    share_axis = Axis("Share of the class's rows", percent=True, from_zero=True)
+    labels = [shorten(run.classes[index], 24) if run.event is None else run.outcome(index) for index in shown]
+    layers = list(zip(labels, PALETTE, shares[shown], strict=False))
+
+    picture: Picture
+    if distribution.get("levels"):
+        numbers = pd.DataFrame({"level": bins, **columns})
+        picture = Rows(bins, share_axis, [Series(label, "bars", colour, x) for label, colour, x in layers], name)
+    else:
+        edges = np.array(distribution["edges"], float)
+        numbers = pd.DataFrame({"from": edges[:-1], "to": edges[1:], **columns})
+        series = [Series(label, "steps", colour, edges, y) for label, colour, y in layers]
+        picture = Curves(Axis(name), share_axis, series, (edges[1:] + edges[:-1]) / 2)
+    reading = sentences(
+        "Each class adds up to 100%.",
+        _class_contrast(run, counts, bins, order, is_ordered=not distribution.get("levels")),
+        f"Of {len(order)} classes, the {len(shown)} that lie furthest apart are drawn." * (len(shown) < len(order)),
+        _not_drawn(distribution),
+    )
+    return Chart(stem, f"{shorten(name)}, by class", reading, numbers, picture)
+
+
+def _class_contrast(run: RunFolder, counts: np.ndarray, bins: list[str], order: list[int], is_ordered: bool) -> str:
+    if len(order) < 2:
+        return "Fewer than two classes have values of this predictor."
+    totals = counts.sum(axis=0)
+    if run.event is None:
+        peaks = [f"{quote(run.classes[index])} at {bins[counts[index].argmax()]}" for index in (order[0], order[-1])]
+        return f"The commonest values: {peaks[0]}, and {peaks[1]}."
+    event = quote(run.classes[run.event])
+    if is_ordered and len(bins) > 1:
+        half = 1 + int(np.abs(totals.cumsum()[:-1] - totals.sum() / 2).argmin())
+        low, high = (
+            ratio(counts[run.event, side].sum(), totals[side].sum()) for side in (slice(half), slice(half, None))
+        )
+        cut = bins[half].split(" to ")[0]
+        return f"Below {cut}, {percent(float(low), 0)} of rows are {event}; from there up, {percent(float(high), 0)}."
+    # A level with a handful of rows would otherwise give both extremes.
+    rates = np.where(totals >= min(0.02 * totals.sum(), totals.max()), ratio(counts[run.event], totals), np.nan)
+    ends = [f"{percent(rates[at], 0)} at {quote(bins[at])}" for at in (np.nanargmin(rates), np.nanargmax(rates))]
+    return f"Among common values, the share of rows that are {event} runs from {ends[0]} to {ends[1]}."
+
+
+def _target_by_band(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]) -> Chart:
+    numbers = pd.DataFrame(np.array(distribution["quantiles"], float), columns=QUANTILES)
+    numbers.insert(0, "level" if distribution.get("levels") else "band", bins := _bin_names(distribution))
+    numbers = numbers.assign(mean=np.array(distribution["mean"], float), rows=distribution["rows"])
+    series = [
+        Series("Nine rows in ten", "line", INK, low=numbers["p05"], high=numbers["p95"]),
+        Series("Middle half, and median", "boxes", SKY, numbers["median"], low=numbers["p25"], high=numbers["p75"]),
+        Series("Mean", "dots", RED, numbers["mean"]),
+    ]
+    means = numbers["mean"]
+    ends = [
+        f"{number(means[at])} where {quote(name)} is {shorten(bins[at])}" for at in (means.idxmin(), means.idxmax())
+    ]
+    reading = f"The mean of {run.target} runs from {ends[0]} to {ends[1].replace(quote(name), 'it', 1)}."
+    reading = sentences(reading, _not_drawn(distribution))
+    title = f"{shorten(run.target, 40)}, by {shorten(name)}"
+    return Chart(stem, title, reading, numbers, Rows(bins, Axis(run.target), series, name))
+
+
+def _dependence(run: RunFolder, name: str, stem: str, dependence: dict[str, Any]) -> Chart:
+    predictions, levels = np.array(dependence["predictions"], float), dependence.get("levels")
+    points = levels or dependence["values"]
+    movers = [int(index) for index in np.argsort(-np.ptp(predictions, axis=0), kind="stable")]
+    shown = movers[:MOST_CLASSES] if run.event is None else [run.event]
+    if run.classes:
+        numbers = pd.DataFrame(predictions, columns=[f"p_{label}" for label in run.classes])
+        what = f"probability of {quote(run.classes[shown[0]])}"
+        axis = Axis("Average predicted probability", percent=True)
+        labels = [shorten(run.classes[index], 24) if run.event is None else run.outcome(index) for index in shown]
+    else:
+        numbers = pd.DataFrame({"prediction": predictions[:, 0]})
+        what, axis, labels = "prediction", Axis(f"Average predicted {shorten(run.target, 24)}"), [""]
+    numbers.insert(0, "value", points)
+    colours = PALETTE if run.event is None else [RED if run.classes else BLUE]
+    layers = list(zip(labels, colours, predictions.T[shown], strict=False))
+
+    picture: Picture
+    if levels:
+        picture = Rows(levels, axis, [Series(label, "dots", colour, x) for label, colour, x in layers], name)
+    else:
+        series = [Series(label, "line", colour, points, y) for label, colour, y in layers]
+        series += [Series("", "dots", colour, points, y) for _, colour, y in layers]
+        picture = Curves(Axis(name, whole=all(float(point).is_integer() for point in points)), axis, series, points)
+
+    lead, show = predictions[:, shown[0]], percent if run.classes else number
+    low, high = (
+        f"{show(lead[at])} at {quote(points[at]) if levels else plain(points[at], 4)}"
+        for at in (lead.argmin(), lead.argmax())
+    )
+    reading = sentences(
+        f"The average {what} is lowest, {low}, and highest, {high}."
+        if np.ptp(lead) > 0
+        else f"The average {what} stays at {show(lead[0])}: the forest does not respond to this predictor.",
+        f"The {len(shown)} classes that move most are drawn." * (run.event is None and len(shown) < len(run.classes)),
+    )
+    return Chart(stem, f"Partial dependence on {shorten(name)}", reading, numbers, picture)
+
+
+def _bin_names(distribution: dict[str, Any]) -> list[str]:
+    if distribution.get("levels"):
+        return distribution["levels"]
+    edges = distribution["edges"]
+    digits = next((n for n in range(3, 17) if len({plain(edge, n) for edge in edges}) == len(set(edges))), 17)
+    return [f"{plain(low, digits)} to {plain(high, digits)}" for low, high in pairwise(edges)]
+
+
+def _not_drawn(distribution: dict[str, Any]) -> str:
+    reasons = {"missing": "with no value", "beyond": "far out in a tail"}
+    left = [f"{count(distribution[key], 'row')} {reason}" for key, reason in reasons.items() if distribution.get(key)]
+    return f"Not drawn: {listing(left)}." if left else ""

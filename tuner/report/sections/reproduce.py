@@ -1,0 +1,145 @@
+"""What it takes to get these numbers again, here or in another package."""
+
+from typing import Any
+
+from tuner.report.content import Block, Listing, Section, Table
+from tuner.report.folder import RunFolder
+from tuner.report.wording import listing, number
+
+LONGEST_CONFIG = 30_000
+STAGES = {
+    "read": "Reading the table",
+    "compile": "Compiling or loading kernels",
+    "iterations": "Sweeping the number of trees",
+    "numvars": "Sweeping the other settings",
+    "final": "Fitting the final forest",
+    "baselines": "Baselines",
+    "importance": "Importance",
+}
+# A setting at one of these values needs no mention in another package's call.
+NEUTRAL: dict[str, Any] = {
+    "depth": 0,
+    "variance": 0,
+    "min_leaf": 1,
+    "max_leaves": 0,
+    "sample_fraction": 1,
+    "replace": True,
+    "class_weight": None,
+    "combine": "average",
+}
+
+
+def reproduce(run: RunFolder) -> Section:
+    config = run.config[:LONGEST_CONFIG] + "\n# Cut short here: see config.yaml." * (len(run.config) > LONGEST_CONFIG)
+    blocks: list[Block] = [
+        _provenance(run),
+        _timings(run),
+        _stata(run),
+        _ranger(run),
+        _scikit_learn(run),
+        Listing("config.yaml", config.strip()),
+    ]
+    lead = (
+        "Running tuner tune on this run's config.yaml, with the same data, gives the same numbers. Other packages "
+        "draw other random numbers, so with the settings below expect close figures, not equal ones."
+    )
+    return Section("reproduce", "To reproduce", lead, blocks)
+
+
+def _provenance(run: RunFolder) -> Table:
+    rows = [
+        ["Seed", str(run.details["seed"])],
+        ["Data hash", run.data["digest"]],
+        *map(list, run.details["versions"].items()),
+    ]
+    return Table("Seed, data and versions", "", ["Item", "Value"], rows, text_columns=(0, 1))
+
+
+def _timings(run: RunFolder) -> Table:
+    # The report's own time is left out: it is not known yet, and a rebuilt report should not differ.
+    seconds = {stage: taken for stage, taken in run.summary["seconds"].items() if stage != "report"}
+    rows = [[STAGES.get(stage, stage.capitalize()), f"{taken:,.2f}"] for stage, taken in seconds.items()]
+    return Table(
+        "Timings", f"These stages took {number(sum(seconds.values()), 2)} seconds.", ["Stage", "Seconds"], rows
+    )
+
+
+def _changed(run: RunFolder) -> dict[str, Any]:
+    return {key: run.final[key] for key, neutral in NEUTRAL.items() if run.final[key] != neutral}
+
+
+def _lacks(run: RunFolder, spelled: set[str], has_entropy: bool = True) -> list[str]:
+    lost = [key for key in _changed(run) if key not in spelled]
+    lost += ["the entropy criterion"] * (run.final["criterion"] == "entropy" and not has_entropy)
+    lost += [f"data.{role}" for role in ("weight", "group") if run.data.get(role)]
+    return [f"This call does not carry over {listing(lost, 10)}."] if lost else []
+
+
+def _has_categories(run: RunFolder) -> bool:
+    return any(predictor["kind"] == "categorical" for predictor in run.summary["predictors"])
+
+
+def _stata(run: RunFolder) -> Listing:
+    final = run.final
+    options = [f"{key}({final[key]})" for key in ("iterations", "numvars", "lsize", "depth")]
+    options += [f"variance({final['variance']:g})"] * (not run.classes)
+    code = f"rforest y x*, type({'class' if run.classes else 'reg'}) ///\n    {' '.join(options)}"
+    remarks = [
+        "Give every option: rforest's real default for numvars is 1"
+        + ("." if run.classes else ", and for variance 0.049787."),
+        *["It splits by entropy, where this run used Gini."] * (final["criterion"] == "gini"),
+        *["It treats categories as numbers, so expand them to indicators."] * _has_categories(run),
+        *["Its out-of-bag error is a mean absolute error, not an RMSE."] * (not run.classes),
+        "Its importance is the mean gain per split (mean_gain here).",
+    ]
+    return Listing("In Stata's rforest", code, remarks + _lacks(run, {"depth", "variance"}))
+
+
+def _ranger(run: RunFolder) -> Listing:
+    final, changed = run.final, _changed(run)
+    spelling = {"min_leaf": "min.bucket", "depth": "max.depth"}
+    arguments = {"num.trees": final["iterations"], "mtry": final["numvars"], "min.node.size": 2 * final["lsize"] - 1}
+    arguments |= {name: changed[key] for key, name in spelling.items() if key in changed}
+    if changed.keys() & {"replace", "sample_fraction"}:
+        arguments |= {"replace": str(final["replace"]).upper(), "sample.fraction": final["sample_fraction"]}
+    if run.classes and final["combine"] == "average":
+        arguments["probability"] = "TRUE"
+    if _has_categories(run):
+        arguments["respect.unordered.factors"] = '"order"'
+    lines = ["y ~ ., data = train", *(f"{name} = {value}" for name, value in arguments.items())]
+    remarks = [
+        "min.node.size is 2 × lsize − 1: it decides whether a node splits, and does not bound the leaves.",
+        *["y must be a factor."] * bool(run.classes),
+        *_lacks(run, {*spelling, "replace", "sample_fraction", "combine"}, has_entropy=False),
+    ]
+    return Listing("In R's ranger", _call("ranger", lines), remarks)
+
+
+def _scikit_learn(run: RunFolder) -> Listing:
+    final, changed = run.final, _changed(run)
+    spelling = {"min_leaf": "min_samples_leaf", "depth": "max_depth", "max_leaves": "max_leaf_nodes"}
+    if final["class_weight"] == "balanced":
+        spelling["class_weight"] = "class_weight"
+    if final["replace"] and final["sample_fraction"] <= 1:
+        spelling["sample_fraction"] = "max_samples"
+    elif not final["replace"] and final["sample_fraction"] == 1:
+        spelling["replace"] = "bootstrap"
+    arguments = {
+        "n_estimators": final["iterations"],
+        "max_features": final["numvars"],
+        "min_samples_split": 2 * final["lsize"],
+        "criterion": final["criterion"],
+    } | {name: changed[key] for key, name in spelling.items() if key in changed}
+    estimator = "RandomForestClassifier" if run.classes else "RandomForestRegressor"
+    remarks = [
+        "Its node sizes count distinct rows where ours count draws, so its trees stop a little sooner.",
+        *["It needs categories turned into numbers first."] * _has_categories(run),
+        *_lacks(run, set(spelling)),
+    ]
+    return Listing(
+        "In scikit-learn", _call(estimator, [f"{name}={value!r}" for name, value in arguments.items()]), remarks
+    )
+
+
+def _call(function: str, arguments: list[str]) -> str:
+    return f"{function}(\n    " + ",\n    ".join(arguments) + "\n)"

@@ -1,0 +1,74 @@
+"""The forest beside its baselines."""
+
+import pandas as pd
+
+from tuner.report.content import BLUE, INK, Axis, Block, Chart, Rows, Section, Series, Table
+from tuner.report.folder import RunFolder
+from tuner.report.verdict import outcome_against
+from tuner.report.wording import METRICS, MODEL_NAMES, PART_NAMES, capital, count, listing, sentences
+
+BASELINES = {"default_forest": "the untuned forest", "linear": "the linear model", "constant": "the constant"}
+
+
+def scores(run: RunFolder) -> Section:
+    trees = run.details["final"].get("default_forest_trees")
+    lead = sentences(
+        "Three baselines were fitted on the same training rows:",
+        f"an untuned forest of {count(trees, 'tree')}," if trees else "an untuned forest,",
+        f"{'logistic' if run.classes else 'linear'} regression, and a constant that ignores the predictors.",
+    )
+    parts = sorted((part for part in PART_NAMES if run.summary["scores"]["forest"].get(part)), key=run.part.__ne__)
+    return Section("scores", "Scores", lead, [_table(run, parts), *_differences(run)])
+
+
+def _table(run: RunFolder, parts: list[str]) -> Table:
+    by_model = run.summary["scores"]
+    metrics = [name for name in METRICS if name in by_model["forest"][parts[0]]]
+    rows = []
+    for part in parts:
+        rows.append([f"{capital(PART_NAMES[part])} rows"])
+        for model, name in MODEL_NAMES.items():
+            if figures := (by_model.get(model) or {}).get(part):
+                rows.append([name, *(METRICS[metric].show(figures.get(metric), 4) for metric in metrics)])
+    higher = [METRICS[name].name for name in metrics if METRICS[name].higher_is_better]
+    reading = sentences(
+        "" if run.classes else f"Errors are in units of {run.target}.",
+        f"Lower is better, except for {listing(higher)}." if higher else "Lower is better.",
+        "The linear model has no out-of-bag rows, so 5-fold cross-validation stands in."
+        * bool((by_model.get("linear") or {}).get("oob")),
+    )
+    return Table("Every score", reading, ["Model", *(capital(METRICS[name].name) for name in metrics)], rows)
+
+
+def _differences(run: RunFolder) -> list[Block]:
+    outcomes = {model: outcome for model in BASELINES if (outcome := outcome_against(run, model)) != "unknown"}
+    if not outcomes:
+        return []
+    gaps = pd.DataFrame([run.summary["differences"][model] for model in outcomes])
+    numbers = pd.DataFrame(
+        {
+            "baseline": [MODEL_NAMES[model] for model in outcomes],
+            "lead": 0 - gaps["value"],
+            "low": 0 - gaps["high"],
+            "high": 0 - gaps["low"],
+        }
+    )
+    verbs = {"better": "is clearly ahead of", "level": "cannot be told from", "worse": "is clearly behind"}
+    clauses = [
+        f"{verb} {listing([BASELINES[model] for model in outcomes if outcomes[model] == outcome])}"
+        for outcome, verb in verbs.items()
+        if outcome in outcomes.values()
+    ]
+    reading = (
+        f"On {run.scored_rows}, the forest {'; it '.join(clauses)}. "
+        "Lines are 95% intervals of the row-by-row difference; one that touches zero could be chance."
+    )
+    picture = Rows(
+        list(numbers["baseline"]),
+        Axis(f"The forest's lead in {run.metric.name} (right is better)", percent=run.metric.is_share),
+        [
+            Series("", "rule", INK, [0]),
+            Series("", "dots", BLUE, numbers["lead"], low=numbers["low"], high=numbers["high"]),
+        ],
+    )
+    return [Chart("baselines", "Lead over each baseline", reading, numbers, picture)]

@@ -1,0 +1,250 @@
+"""What the search tried, and how the error moved."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from tuner.report.content import BLUE, GREEN, GREY, INK, RED, Axis, Cells, Chart, Curves, Section, Series, Style
+from tuner.report.folder import RunFolder
+from tuner.report.wording import PART_NAMES, capital, count, listing, names, number, plain, sentences
+
+CURVES: dict[str, tuple[Style, str]] = {"oob": ("line", BLUE), "validation": ("dashed", RED)}
+AXIS_LABELS = {
+    "numvars": "numvars (predictors tried per split)",
+    "lsize": "lsize (a node needs 2 × lsize rows to split)",
+    "depth": "depth (0 is unlimited)",
+    "max_leaves": "max_leaves (0 is unlimited)",
+}
+
+
+def tuning(run: RunFolder) -> Section:
+    where = PART_NAMES[run.search["choose_on"]]
+    folds = f", averaged over {run.search['folds']} folds" if run.search.get("folds") else ""
+    lead = sentences(
+        "The number of trees was swept first.",
+        f"Then {count(len(run.settings), 'setting')} of {listing(run.swept)} were compared by "
+        f"{where} {run.metric.name}{folds}."
+        if run.swept
+        else "Every other setting had a single value, so there was nothing to choose.",
+        "Bands are 95% intervals, approximate for out-of-bag rows.",
+        "Ties are judged row by row, which is sharper than comparing bands." * bool(run.swept),
+    )
+    charts = [*_iterations(run), *_settings(run), *_selection(run), *_costs(run)]
+    return Section("tuning", "Tuning", lead, charts, run.details.get("notes") or [])
+
+
+def _iterations(run: RunFolder) -> Iterator[Chart]:
+    table = run.table("iterations.csv")
+    numbers = table.filter(["iterations", *_figure_columns(table), "oob_rows"])
+    parts = _parts(numbers)
+    if not parts:
+        return
+    series, show = _curves(numbers, numbers["iterations"]), run.metric.show
+    elbow, endless = run.search.get("elbow"), run.search.get("endless")
+    if endless is not None:
+        series.append(Series("Endless forest", "level", GREY, y=[endless]))
+    if elbow:
+        series.append(Series(f"Elbow: {count(elbow, 'tree')}", "rule", INK, [elbow]))
+    known = numbers.dropna(subset=parts[0])
+    first, last = (
+        f"{show(row[parts[0]])} with {count(row['iterations'], 'tree')}"
+        for row in known.iloc[[0, -1]].to_dict("records")
+    )
+    start = listing(
+        [f"{key} {plain(value)}" for key, value in run.search["start"].items() if key in AXIS_LABELS and value]
+    )
+    reading = sentences(
+        f"At {start}, the {PART_NAMES[parts[0]]} {run.metric.name}",
+        f"goes from {first} to {last}." if len(known) > 1 else f"is {last}.",
+        f"Past the elbow at {elbow:,}, more trees change little."
+        if elbow
+        else "No elbow was found." * (len(known) > 1),
+        f"An endless forest would reach about {show(endless)}." if endless is not None else "",
+    )
+    picture = Curves(
+        _number_axis("Number of trees", numbers["iterations"]), _error_axis(run), series, numbers["iterations"]
+    )
+    yield Chart("iterations", f"{capital(run.metric.name)} by number of trees", reading, numbers, picture)
+
+
+def _settings(run: RunFolder) -> Iterator[Chart]:
+    if not run.swept:
+        return
+    table, caveat = _comparable(run.settings)
+    for setting in run.swept:
+        if setting == "numvars":
+            yield _setting_curve(run, setting, *_comparable(run.table("numvars.csv")))
+        else:
+            yield _setting_curve(run, setting, _slice(run, table, [setting]), caveat)
+    if {"numvars", "lsize"} <= set(run.swept):
+        yield _surface(run, _slice(run, table, ["numvars", "lsize"]), caveat)
+
+
+def _comparable(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Settings dropped early have fewer trees, which alone raises their error, so show what an endless forest gives."""
+    if table["trees"].nunique() == 1:
+        return table, ""
+    parts = _parts(table)
+    if not all(f"{part}_endless" in table and table[f"{part}_endless"].notna().any() for part in parts):
+        return table, "Clear losers were dropped early; having fewer trees makes them look a little worse."
+    endless = {part + end: table.get(f"{part}_endless{end}", np.nan) for part in parts for end in ("", "_low", "_high")}
+    return table.assign(**endless), "Losers were dropped early, so all figures are estimates for an endless forest."
+
+
+def _slice(run: RunFolder, table: pd.DataFrame, free: list[str]) -> pd.DataFrame:
+    """The combinations in which every setting but the `free` ones has its chosen value."""
+    fixed = table[[setting for setting in run.swept if setting not in free]].astype("str").fillna("")
+    return table[(fixed == fixed[table["chosen"] == 1].iloc[0]).all(axis=1)]
+
+
+def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: str) -> Chart:
+    table = table.sort_values(setting)
+    numbers = table.filter([setting, *_figure_columns(table), "trees", "tie", "chosen"])
+    values, label = numbers[setting], AXIS_LABELS.get(setting, setting)
+    texts = ["none" if pd.isna(value) else plain(value) for value in values]
+    if values.dtype.kind in "if" and (values > 0).all():
+        axis, x = _number_axis(label, values), values.to_numpy(float)
+    else:  # words, or a 0 that means no limit and so has no place on a number line
+        axis, x = Axis(label, names=texts), np.arange(len(values), dtype=float)
+
+    part, show = run.search["choose_on"], run.metric.show
+    ties, chosen = (numbers["tie"] == 1).to_numpy(), (numbers["chosen"] == 1).to_numpy()
+    early = (numbers["trees"] < numbers["trees"].max()).to_numpy()
+    series = _curves(numbers, x)
+    series.append(Series("", "dots", CURVES[part][1], x[~early], numbers[part][~early]))
+    if early.any():
+        series.append(Series("Fewer trees", "rings", CURVES[part][1], x[early], numbers[part][early]))
+    series += [
+        Series(f"Chosen: {texts[chosen.argmax()]}", "rule", INK, x[chosen]),
+        Series("Ties with the best", "rug", GREEN, x[ties]),
+    ]
+
+    tied = [text for text, is_tie in zip(texts, ties & ~chosen, strict=True) if is_tie]
+    held = listing([f"{other} {plain(run.final[other])}" for other in run.swept if other != setting])
+    least, most = show(numbers[part].min()), show(numbers[part].max())
+    span = f"the {PART_NAMES[part]} {run.metric.name} runs from {least} to {most}."
+    if len(tied) == len(texts) - 1:
+        about_ties = "but every value ties with the best."
+    elif len(tied) > 6:
+        about_ties = f"and {len(tied)} other values between {tied[0]} and {tied[-1]} tie with it."
+    else:
+        about_ties = f"and {listing(tied) or 'no other value'} {'tie' if len(tied) > 1 else 'ties'} with it."
+    reading = sentences(
+        f"At {held}, {span}" if held else capital(span), f"The choice is {texts[chosen.argmax()]},", about_ties, caveat
+    )
+    picture = Curves(axis, _error_axis(run), series, x)
+    return Chart(setting, f"{capital(run.metric.name)} by {setting}", reading, numbers, picture)
+
+
+def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
+    part, show = run.search["choose_on"], run.metric.show
+    numbers = table.filter(["numvars", "lsize", *_parts(table), "trees", "tie", "chosen"]).dropna(subset=part)
+    column, numvars = pd.factorize(numbers["numvars"], sort=True)
+    row, lsizes = pd.factorize(numbers["lsize"], sort=True)
+    # Shading by rank keeps the good settings apart, however bad the worst are.
+    merit = numbers[part] if run.metric.higher_is_better else -numbers[part]
+    best, worst = numbers.loc[merit.idxmax()], numbers.loc[merit.idxmin()]
+    ties, chosen = (numbers["tie"] == 1).to_numpy(), (numbers["chosen"] == 1).to_numpy()
+    picture = Cells(
+        Axis(AXIS_LABELS["numvars"], names=[plain(value) for value in numvars]),
+        Axis("lsize", names=[plain(value) for value in lsizes]),
+        column,
+        row,
+        merit.rank(pct=True) - 0.5 / len(merit),
+        (f"{capital(run.metric.name)}, by rank", show(worst[part]), show(best[part])),
+        series=[
+            Series("Ties with the best", "rings", INK, column[ties & ~chosen], row[ties & ~chosen]),
+            Series("Chosen", "dots", RED, column[chosen], row[chosen]),
+        ],
+    )
+    reading = sentences(
+        f"Darker is better. The best cell is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
+        f"{show(best[part])}; the worst is {worst['numvars']:,.0f} with {worst['lsize']:,.0f}, at {show(worst[part])}.",
+        f"Of {len(numbers):,} cells, {ties.sum():,} {'is the best alone' if ties.sum() == 1 else 'tie for best'}.",
+        caveat,
+    )
+    return Chart("surface", "numvars and lsize together", reading, numbers, picture)
+
+
+def _selection(run: RunFolder) -> Iterator[Chart]:
+    if not (run.path / "selection.csv").exists():
+        return
+    table = run.table("selection.csv").sort_values("predictors")
+    numbers = table.filter(["predictors", "error", "error_low", "error_high", "chosen"])
+    kept, show = numbers["predictors"], run.metric.show
+    chosen, whole = numbers.loc[numbers["chosen"].idxmax()], numbers.iloc[-1]
+    series = [
+        Series("", "line", BLUE, kept, numbers["error"], numbers.get("error_low", ()), numbers.get("error_high", ())),
+        Series("", "dots", BLUE, kept, numbers["error"]),
+        Series("Smallest set that ties with the best", "rule", INK, [chosen["predictors"]]),
+    ]
+    selected = run.search.get("selected")
+    reading = (
+        f"The smallest set that ties with the best has {count(chosen['predictors'], 'predictor')}"
+        f"{f' ({names(selected, 12)})' if selected else ''}. It scores {show(chosen['error'])}, against "
+        f"{show(whole['error'])} for {whole['predictors']:,.0f}, on rows that took no part in ranking them."
+    )
+    picture = Curves(_number_axis("Predictors kept", kept), _error_axis(run), series, kept)
+    yield Chart("selection", f"{capital(run.metric.name)} by predictors kept", reading, numbers, picture)
+
+
+def _costs(run: RunFolder) -> Iterator[Chart]:
+    costs = [cost for cost in run.search.get("costs") or [] if cost["error"] is not None]
+    if len(costs) < 2:
+        return
+    costs.sort(key=lambda cost: cost["seconds"])
+    numbers = pd.DataFrame(
+        [
+            {key: value for key, value in cost["settings"].items() if key in run.swept}
+            | {"seconds": cost["seconds"], run.search["choose_on"]: cost["error"], "chosen": int(cost["chosen"])}
+            for cost in costs
+        ]
+    )
+    seconds, error, chosen = numbers["seconds"], numbers[run.search["choose_on"]], numbers["chosen"] == 1
+
+    def described(cost: dict) -> str:
+        settings = ", ".join(f"{key} {plain(value)}" for key, value in cost["settings"].items() if key in run.swept)
+        return f"({settings}) takes {number(cost['seconds'], 2)} s and scores {run.metric.show(cost['error'])}"
+
+    ends = [(f"The {end} timed", cost) for end, cost in (("quickest", costs[0]), ("slowest", costs[-1]))]
+    told = [("The chosen setting", cost) for cost in costs if cost["chosen"]] + [
+        end for end in ends if not end[1]["chosen"]
+    ]
+    series = [
+        Series("Other settings", "rings", BLUE, seconds[~chosen], error[~chosen]),
+        Series("Chosen", "dots", RED, seconds[chosen], error[chosen]),
+    ]
+    picture = Curves(Axis("Seconds per 100 trees, on one thread", from_zero=True), _error_axis(run), series, seconds)
+    reading = sentences(*(f"{name} {described(cost)}." for name, cost in told))
+    yield Chart("time", f"{capital(run.metric.name)} by time to fit", reading, numbers, picture)
+
+
+def _parts(table: pd.DataFrame) -> list[str]:
+    return [part for part in CURVES if part in table and table[part].notna().any()]
+
+
+def _figure_columns(table: pd.DataFrame) -> list[str]:
+    return [part + end for part in _parts(table) for end in ("", "_low", "_high")]
+
+
+def _curves(table: pd.DataFrame, x: pd.Series | np.ndarray) -> list[Series]:
+    series = []
+    for part in _parts(table):
+        style, colour = CURVES[part]
+        low, high = table.get(f"{part}_low", ()), table.get(f"{part}_high", ())
+        if len(table) == 1:  # a line through one point would not show
+            style = "dots" if style == "line" else "rings"
+        series.append(Series(capital(PART_NAMES[part]), style, colour, x, table[part], low, high))
+    return series
+
+
+def _number_axis(label: str, values: pd.Series) -> Axis:
+    """Logarithmic when the values crowd at the low end."""
+    low, high = values.min(), values.max()
+    crowded = high >= 20 * low and values.median() < low + (high - low) / 4
+    return Axis(label, log=bool(crowded), whole=values.dtype.kind == "i")
+
+
+def _error_axis(run: RunFolder) -> Axis:
+    return Axis(run.metric_label, percent=run.metric.is_share)

@@ -1,0 +1,198 @@
+"""The first screen: what was predicted, how well, with which settings, and whether the effort paid."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tuner.report.folder import RunFolder
+from tuner.report.wording import (
+    PART_NAMES,
+    capital,
+    count,
+    is_defined,
+    listing,
+    percent,
+    plain,
+    quote,
+    sentences,
+)
+
+Outcome = Literal["better", "worse", "level", "unknown"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    question: str
+    answer: str
+    detail: str
+    outcome: Outcome = "unknown"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    title: str
+    subject: str
+    metric: str
+    value: str
+    interval: str
+    optimistic: bool
+    meaning: str
+    provenance: str
+    findings: list[Finding]
+    warnings: list[str]
+
+
+def verdict(run: RunFolder) -> Verdict:
+    headline, show = run.summary["headline"], run.metric.show
+    interval = "No interval can be given"
+    if is_defined(headline.get("low")) and is_defined(headline.get("high")):
+        kind = "Approximate 95% interval" if run.part == "oob" else "95% interval"
+        interval = f"{kind} {show(headline['low'])} to {show(headline['high'])}"
+    warnings = sorted(run.summary["warnings"], key=lambda warning: warning["code"] != "leakage")
+    return Verdict(
+        title=run.details.get("title") or run.details["name"],
+        subject=_subject(run),
+        metric=f"{capital(PART_NAMES[run.part])} {run.metric.name}",
+        value=show(headline["value"]),
+        interval=interval,
+        optimistic=headline["optimistic"],
+        meaning=_meaning(run),
+        provenance=_provenance(run),
+        findings=[_settings(run), _tuning(run), _linear(run)],
+        warnings=[warning["message"] for warning in warnings],
+    )
+
+
+def outcome_against(run: RunFolder, model: str) -> Outcome:
+    """Whether the paired interval of the forest's loss minus the model's lies wholly on one side of zero."""
+    gap = run.summary["differences"].get(model) or {}
+    if not all(is_defined(gap.get(key)) for key in ("value", "low", "high")):
+        return "unknown"
+    return "better" if gap["high"] < 0 else "worse" if gap["low"] > 0 else "level"
+
+
+def _subject(run: RunFolder) -> str:
+    rows, target = run.summary["rows"], quote(run.summary["target"])
+    if run.event is not None:
+        what = f"whether {target} is {quote(run.classes[run.event])}"
+    elif run.classes:
+        what = f"{target}, one of {len(run.classes):,} classes,"
+    else:
+        what = {"log": f"the log of {target}", "log1p": f"the log of 1 + {target}"}.get(run.data["transform"], target)
+    uses = {"train": "to train", "validation": "to validate", "test": "to test"}
+    parts = [f"{rows[part]:,} {use}" for part, use in uses.items() if rows[part]]
+    split = f": {listing(parts)}" if len(parts) > 1 else ", all of them to train"
+    return (
+        f"A random forest predicts {what} from {count(len(run.summary['predictors']), 'predictor')}, "
+        f"using {count(sum(rows[part] for part in uses), 'row')}{split}."
+    )
+
+
+def _meaning(run: RunFolder) -> str:
+    metric = run.metric
+    scale = f", in units of {run.target}" * (not run.classes)
+    best = "1 is perfect" if metric.higher_is_better else "0 is perfect"
+    return sentences(f"The {metric.name} is {metric.meaning}{scale}; {best}.", _against_constant(run), _aside(run))
+
+
+def _against_constant(run: RunFolder) -> str:
+    forest, constant = run.score("forest"), run.score("constant")
+    if forest is None or constant is None:
+        return ""
+    opening = f"Ignoring the predictors scores {run.metric.show(constant)}"
+    match outcome_against(run, "constant"):
+        case "better":
+            removed = (forest - constant) / (1 - constant) if run.metric.higher_is_better else 1 - forest / constant
+            return f"{opening}, so the forest closes {percent(removed, 0)} of the gap to perfect."
+        case "worse":
+            return f"{opening}, which is better than the forest."
+        case "level":
+            return f"{opening}, and the forest is not clearly better than that."
+    return f"{opening}."
+
+
+def _aside(run: RunFolder) -> str:
+    """The figure that a reader who does not know the metric would ask for."""
+    wrong, guessed = run.score("forest", "error_rate"), run.score("constant", "error_rate")
+    if wrong is not None and guessed is not None:
+        return (
+            f"It puts {percent(1 - wrong)} of rows in the right class; "
+            f"always guessing the commonest gets {percent(1 - guessed)}."
+        )
+    explained = run.score("forest", "r_squared")
+    if explained is None or explained <= 0:
+        return ""
+    return f"It explains {percent(explained, 0)} of the variance."
+
+
+def _provenance(run: RunFolder) -> str:
+    if run.summary["headline"]["optimistic"]:
+        remedy = "Hold rows out with split.test for a figure that took no part in the choice."
+        return f"Measured on the {run.scored_rows} that chose the settings, so new rows may fare worse. {remedy}"
+    if run.part == "oob":
+        return f"Measured on {run.scored_rows}, each predicted only by trees that never saw it."
+    latest = f", the latest by {quote(run.data['time'])}," if run.data.get("time") else ""
+    weighted = f" Rows are weighted by {quote(run.data['weight'])}." if run.data.get("weight") else ""
+    return f"Measured on {run.scored_rows}{latest} that took no part in fitting or in choosing the settings.{weighted}"
+
+
+def _settings(run: RunFolder) -> Finding:
+    shown = dict.fromkeys(["numvars", "lsize", *run.swept])
+    answer = ", ".join([count(run.final["iterations"], "tree"), *(f"{key} {plain(run.final[key])}" for key in shown)])
+    lsize = run.final["lsize"]
+    gloss = f"Each split tries {run.final['numvars']:,} of {count(len(run.summary['predictors']), 'predictor')}" + (
+        f", and a node needs {2 * lsize:,} rows to split." if lsize > 1 else "."
+    )
+    if not run.swept:
+        return Finding("Settings", answer, gloss)
+    others = max(0, len(run.summary["ties"]) - 1)
+    ties = {0: "no other ties", 1: "1 other ties"}.get(others, f"{others:,} others tie")
+    how = "The cheapest that ties with the best" if run.search["rule"] == "simplest" else "The best"
+    where = PART_NAMES[run.search["choose_on"]]
+    choice = f"{how} of {count(len(run.settings), 'setting')} on {where} rows; {ties} with it."
+    return Finding("Chosen settings", answer, sentences(gloss, choice))
+
+
+def _tuning(run: RunFolder) -> Finding:
+    outcome = outcome_against(run, "default_forest")
+    if run.swept:
+        question = "Did tuning matter?"
+        answers = {"better": "Yes, it helped", "worse": "It did harm", "level": "No clear gain"}
+        if outcome == "better" and run.summary["headline"]["optimistic"]:
+            answers["better"] = "Perhaps: it helped on these rows"
+    else:
+        question = "Only one setting was tried. Is it better than the default?"
+        answers = {"better": "Yes", "worse": "No, it is worse", "level": "No clear difference"}
+    detail = _comparison(run, "default_forest", "An untuned forest")
+    return Finding(question, answers.get(outcome, "Cannot tell"), detail, outcome)
+
+
+def _linear(run: RunFolder) -> Finding:
+    outcome = outcome_against(run, "linear")
+    answers = {
+        "better": "No, the forest is better",
+        "worse": "Yes, the linear model is better",
+        "level": "Yes, as far as these rows show",
+    }
+    detail = _comparison(run, "linear", "Logistic regression" if run.classes else "Linear regression")
+    return Finding("Would a linear model do as well?", answers.get(outcome, "Cannot tell"), detail, outcome)
+
+
+def _comparison(run: RunFolder, model: str, name: str) -> str:
+    metric, theirs, outcome = run.metric, run.score(model), outcome_against(run, model)
+    if theirs is None:
+        return f"{name} has no score on these rows."
+    opening = f"{name} scores {metric.show(theirs)}"
+    if outcome == "unknown":
+        return f"{opening}; there are too few rows for an interval on the difference."
+    gap, unit = run.summary["differences"][model], " points" * metric.is_share
+    if gap["low"] == gap["high"] == 0:
+        return f"{opening}, exactly as this forest does."
+    # Spoken as a lead, so that the figure is positive whichever model has it.
+    sign = -1 if gap["value"] <= 0 else 1
+    low, high = (metric.show_gap(end) for end in sorted([sign * gap["low"], sign * gap["high"]]))
+    share = f", or {percent(abs(gap['value']) / theirs)}" if theirs and not metric.higher_is_better and not unit else ""
+    chance = ", which could be chance" * (outcome == "level")
+    return (
+        f"{opening}. This forest is {'ahead' if sign < 0 else 'behind'} by {metric.show_gap(abs(gap['value']))}{unit} "
+        f"(95% interval {low} to {high}){share}{chance}."
+    )

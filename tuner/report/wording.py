@@ -1,0 +1,118 @@
+"""How the report spells numbers, lists and metrics."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+UNDEFINED = "undefined"
+PART_NAMES = {"oob": "out-of-bag", "validation": "validation", "test": "test"}
+MODEL_NAMES = {
+    "forest": "This forest",
+    "default_forest": "Untuned forest",
+    "linear": "Linear model",
+    "constant": "Constant",
+}
+
+
+def is_defined(value: Any) -> bool:
+    return value is not None and not math.isnan(value)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """A measured figure to `digits` significant digits; a whole part is never rounded away."""
+    if value is None or math.isnan(value):
+        return UNDEFINED
+    if value == 0:
+        return "0"
+    if 1e-6 <= abs(value) < 1e15:
+        magnitude = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
+        text = f"{value:,.{max(0, digits - 1 - magnitude)}f}"
+    else:
+        text = f"{value:.{digits}g}"
+    return text.replace("-", "−")
+
+
+def plain(value: Any, digits: int = 6) -> str:
+    """A value from the data or the config: no padding zeros, and no comma in a year."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = number(value, digits)
+    if "." in text and "e" not in text:
+        text = text.rstrip("0").rstrip(".")
+    return text.replace(",", "") if is_defined(value) and abs(value) < 10_000 else text
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    """A share as a percentage that never rounds to none or all unless it is."""
+    if share is None or math.isnan(share):
+        return UNDEFINED
+    step = 10.0**-decimals
+    if 0 < 100 * share < step / 2:
+        return f"<{step:.{decimals}f}%"
+    if 1e-9 < 100 - 100 * share < step / 2:
+        return f">{100 - step:.{decimals}f}%"
+    return f"{100 * share:,.{decimals}f}%".replace("-", "−")
+
+
+def count(amount: float, noun: str) -> str:
+    plural = "es" if noun.endswith("ss") else "s"
+    return f"{amount:,.0f} {noun}{'' if round(amount) == 1 else plural}"
+
+
+def shorten(text: str, length: int = 60) -> str:
+    """Cut from the middle, since long names tend to differ at their ends."""
+    if len(text) <= length:
+        return text
+    tail = (length - 1) * 2 // 5
+    return f"{text[: length - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def quote(name: str) -> str:
+    return f"“{shorten(name)}”"
+
+
+def listing(items: Sequence[str], most: int = 5) -> str:
+    """'a, b and c', or 'a, b and 7 more'."""
+    shown = list(items) if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def names(items: Sequence[str], most: int = 5) -> str:
+    return listing([quote(item) for item in items], most)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    meaning: str
+    is_share: bool = False
+    higher_is_better: bool = False
+
+    def show(self, value: float | None, digits: int = 3) -> str:
+        return percent(value, digits - 2) if self.is_share else number(value, digits)
+
+    def show_gap(self, value: float) -> str:
+        """A difference of two figures; that of two percentages is in points."""
+        return number(100 * value if self.is_share else value, 2)
+
+
+METRICS = {
+    "brier": Metric("Brier score", "the mean squared gap between predicted probabilities and what happened"),
+    "error_rate": Metric("error rate", "the share of rows put in the wrong class", is_share=True),
+    "log_loss": Metric("log loss", "the mean of minus the log of the probability given to the true class"),
+    "auc": Metric("AUC", "the chance that a row of a class outranks a row outside it", higher_is_better=True),
+    "rmse": Metric("RMSE", "the typical size of a miss, with large misses counting extra"),
+    "mae": Metric("MAE", "the average size of a miss"),
+    "r_squared": Metric("R squared", "the share of the target's variance that is explained", higher_is_better=True),
+}
