@@ -86,7 +86,14 @@ def difference(metric: str, sample: Sample, first: np.ndarray, second: np.ndarra
     gaps = loss_terms(metric, sample, first) - loss_terms(metric, sample, second)
     # Few rows may tell two error rates apart, so half a disagreement is added each way (Agresti and Min).
     padding = 1 / (sample.effective_size or 1.0) if metric == "error_rate" else 0.0
-    return _paired(*_mean_and_spread(sample, gaps), padding)
+    found = _paired(*_mean_and_spread(sample, gaps), padding)
+    if metric == "rmse" and (found.low > 0 or found.high < 0):
+        # The root shrinks a wild row's spread more than its effect, so a win must also hold for the squared errors.
+        losses = row_losses(metric, sample, first), row_losses(metric, sample, second)
+        squared = mean_estimate(sample, (losses[0] - losses[1]) / sum(math.sqrt(sample.mean(each)) for each in losses))
+        if squared.low <= 0 <= squared.high:
+            return Estimate(found.value, min(found.low, squared.low), max(found.high, squared.high))
+    return found
 
 
 def mean_estimate(sample: Sample, values: np.ndarray) -> Estimate:

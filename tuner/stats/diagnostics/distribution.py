@@ -105,11 +105,10 @@ def _band_edges(finite: np.ndarray) -> np.ndarray:
 
 def _even_edges(finite: np.ndarray) -> np.ndarray:
     """Bins of a round width. A few far values are left beyond them, or all others would share one bin."""
-    low, inner_low, inner_high, high = np.quantile(finite, [0, 0.005, 0.995, 1], method="nearest").tolist()
-    inner = inner_high - inner_low
-    if inner > 0:
-        low = inner_low if inner_low - low > inner / 2 else low
-        high = inner_high if high - inner_high > inner / 2 else high
+    inner_low, inner_high = np.quantile(finite, [0.005, 0.995], method="nearest").tolist()
+    margin = (inner_high - inner_low) / 2 or np.inf
+    near = finite[(finite >= inner_low - margin) & (finite <= inner_high + margin)]
+    low, high = float(near.min()), float(near.max())
     count = int(np.clip(2 * len(finite) ** (1 / 3), 8, MAX_BINS - 2))
     rough = high / count - low / count
     power = 10.0 ** np.floor(np.log10(rough))

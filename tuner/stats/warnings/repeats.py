@@ -12,8 +12,9 @@ from tuner.stats.warnings.record import RunWarning, listed
 
 REPEATED = 0.02  # of the held-out rows; fewer hardly move a score
 NEARLY_REPEATED = 0.25  # rows have a close neighbour by chance far more often than an exact copy
-TWIN_GAP = 3.0  # twins are this many times closer than the next row
 NEIGHBOURS = 50
+# How many times closer than the next row the nearest 1, 2, 3 ... must be to count as twins.
+TWIN_GAPS = np.maximum(5 ** (1 / np.arange(1, NEIGHBOURS)), 1.5)
 PROBES = 200
 MAX_SEARCHED_CELLS = 1_000_000
 MAX_COLUMNS = 50
@@ -60,8 +61,8 @@ def repeat_warnings(
         return found
 
     random = np.random.default_rng(seed)
-    copies = _copies(values, whole.target, seen, new)
-    if len(copies) >= max(REPEATED * len(new), 2) and _beyond_chance(values, whole.target, seen, new, copies, random):
+    copies = _copies(values, whole.target, seen, new, random)
+    if len(copies) >= max(REPEATED * len(new), 2):
         remedy = f"Remove duplicates or, if such rows are one case, {ADVICE}"
         return [warning("repeated_rows", copies, len(copies) / len(new), "repeat a training row exactly", remedy, [])]
 
@@ -75,34 +76,32 @@ def repeat_warnings(
 
 
 def _copies(
-    values: np.ndarray, target: np.ndarray, seen: np.ndarray, new: np.ndarray, random: np.random.Generator | None = None
+    values: np.ndarray, target: np.ndarray, seen: np.ndarray, new: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """The new rows that equal a seen one, target included. With `random`, after shuffling each column on its own."""
-    hashes = pd.util.hash_array(target)
-    for index in range(values.shape[1]):
-        column = values[:, index] if random is None else random.permutation(values[:, index])
-        hashes = hashes * np.uint64(1_000_003) ^ pd.util.hash_array(column + 0.0)
-        # Most tables' rows are told apart by their first few columns.
-        if index in (3, 15) and len(_matching(hashes, seen, new)) == 0:
-            break
-    return _matching(hashes, seen, new)
+    """The new rows that equal a seen one, target included; none if unrelated cases would coincide about as often."""
 
+    def matching(hashes: np.ndarray) -> np.ndarray:
+        return new[pd.Series(hashes[new]).isin(hashes[seen]).to_numpy()]
 
-def _matching(hashes: np.ndarray, seen: np.ndarray, new: np.ndarray) -> np.ndarray:
-    return new[pd.Series(hashes[new]).isin(hashes[seen]).to_numpy()]
+    def mixed(hashes: np.ndarray, column: np.ndarray) -> np.ndarray:
+        return hashes * np.uint64(1_000_003) ^ pd.util.hash_array(column + 0.0)  # adding 0 makes -0.0 into 0.0
 
-
-def _beyond_chance(
-    values: np.ndarray,
-    target: np.ndarray,
-    seen: np.ndarray,
-    new: np.ndarray,
-    copies: np.ndarray,
-    random: np.random.Generator,
-) -> bool:
-    """Unrelated cases coincide too, when the columns have few values."""
-    by_chance = len(_copies(values, target, seen, new, random))
-    return len(copies) > 3 * by_chance + 3 * np.sqrt(by_chance)
+    ordered = np.sort(values[at_most(seen, 1000, 0)], axis=0)
+    finest, *others = np.argsort(-(ordered[1:] > ordered[:-1]).sum(axis=0), kind="stable")
+    hashes = np.zeros(len(values), dtype=np.uint64)
+    for count, index in enumerate(others):
+        hashes = mixed(hashes, values[:, index])
+        if count in (2, 15) and not len(matching(hashes)):  # a few columns tell most tables' rows apart
+            return new[:0]
+    predictors = mixed(hashes, values[:, finest])
+    copies = matching(mixed(predictors, target))
+    # Shuffling one column parts true copies, but leaves most of the coincidences of a table with few values.
+    by_chance = len(matching(mixed(mixed(hashes, random.permutation(values[:, finest])), target)))
+    if len(copies) <= 3 * by_chance + 3 * np.sqrt(by_chance):
+        return new[:0]
+    # Cases that merely look alike often differ in their target, and copies do not.
+    targets_of_alike = pd.Series(target).groupby(predictors).transform("nunique").to_numpy()
+    return copies if np.mean(targets_of_alike[copies] > 1) < 0.25 else new[:0]
 
 
 def _near_copies(
@@ -127,7 +126,7 @@ def _near_copies(
 
     has_twin, twin, stranger = _twins(points, len(probes))
     share = float(has_twin.mean())
-    if share < NEARLY_REPEATED or share < 2 * _twins(random.permuted(points, axis=0), len(probes))[0].mean():
+    if share < NEARLY_REPEATED or share < 3 * _twins(random.permuted(points, axis=0), len(probes))[0].mean():
         return nothing
     probes, twin, stranger = probes[has_twin], seen[twin[has_twin]], seen[stranger[has_twin]]
 
@@ -155,6 +154,6 @@ def _twins(points: np.ndarray, n_probes: int) -> tuple[np.ndarray, np.ndarray, n
     distances = np.linalg.norm(seen[nearest] - probes[:, None], axis=2)
     order = np.argsort(distances, axis=1, kind="stable")
     nearest, distances = np.take_along_axis(nearest, order, axis=1), np.take_along_axis(distances, order, axis=1)
-    is_gap = distances[:, 1:] > TWIN_GAP * distances[:, :-1]
+    is_gap = distances[:, 1:] > TWIN_GAPS[: count - 1] * distances[:, :-1]
     beyond_last_gap = count - 1 - np.argmax(is_gap[:, ::-1], axis=1)
     return is_gap.any(axis=1), nearest[:, 0], nearest[np.arange(n_probes), beyond_last_gap]
