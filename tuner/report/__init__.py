@@ -7,7 +7,7 @@ from tuner.report.folder import RunFolder
 from tuner.report.page import page
 from tuner.report.sections import sections
 from tuner.report.verdict import verdict
-from tuner.storage import write_bytes, write_table, write_text
+from tuner.storage import atomic_path, write_table, write_text
 
 __all__ = ["write_report"]
 
@@ -21,12 +21,14 @@ def write_report(folder: Path) -> Path:
 
     charts = [block for section in body for block in section.blocks if isinstance(block, Chart)]
     with house_style():
-        drawings = {chart.name: draw(chart.picture, chart.name) for chart in charts}
+        drawings = {chart.name: draw(chart.picture) for chart in charts}
     for chart in charts:
         stem = folder / "figures" / chart.name
         write_table(chart.numbers, stem.with_suffix(".csv"))
-        write_text(stem.with_suffix(".svg"), drawings[chart.name].svg)
-        write_bytes(stem.with_suffix(".png"), drawings[chart.name].png)
+        drawing = drawings[chart.name]
+        for suffix, content in ((".svg", drawing.svg.encode()), (".png", drawing.png)):
+            with atomic_path(stem.with_suffix(suffix), durable=False) as scratch:  # `tuner report` can remake it
+                scratch.write_bytes(content)
     report = folder / "report.html"
     write_text(report, page(run, opening, body, drawings))
     return report

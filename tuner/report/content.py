@@ -47,7 +47,6 @@ class Curves:
     y: Axis
     series: Sequence[Series]
     hover: Values = ()
-    notes: Sequence[tuple[float, float, str]] = ()
 
 
 @dataclass(frozen=True)

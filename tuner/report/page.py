@@ -1,6 +1,5 @@
-"""Fills the HTML template. Jinja escapes every text; only matplotlib's SVG, which escapes its own, goes in as is."""
+"""Fills the HTML template. Jinja escapes every text; only the SVG, which is escaped already, goes in as is."""
 
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -20,16 +19,15 @@ if TYPE_CHECKING:
 # The page must stay under 2 MB, to go by email. Charts past this many bytes are left to figures/.
 CHART_BYTES = 1_400_000
 MOST_TABLE_ROWS = 150
-PIXELS_PER_POINT = 4 / 3
 
 
 @dataclass(frozen=True)
 class Inline:
     """A chart as the page shows it."""
 
-    view_box: str
-    marks: Markup
-    width: int
+    svg: Markup
+    width: float
+    height: float
     header: list[str]
     rows: list[list[str]]
     hover: list[tuple[list[float], str]]
@@ -38,7 +36,7 @@ class Inline:
     def size(self) -> int:
         """Roughly the bytes that it adds to the page."""
         table = sum(len(cell.encode()) + 9 for row in self.rows for cell in row)
-        return len(self.marks.encode()) + table + sum(len(tip.encode()) + 80 for _, tip in self.hover)
+        return len(self.svg.encode()) + table + sum(len(tip.encode()) + 80 for _, tip in self.hover)
 
 
 def page(run: RunFolder, verdict: Verdict, sections: list[Section], drawings: dict[str, "Drawing"]) -> str:
@@ -71,16 +69,11 @@ def _kind(block: Block) -> str:
 
 
 def _inline(chart: Chart, drawing: "Drawing") -> Inline:
-    found = re.search(r'<svg [^>]*viewBox="([^"]*)"[^>]*>(.*)</svg>', drawing.svg, re.DOTALL)
-    assert found is not None
-    # Matplotlib numbers its groups afresh in each file, so on one page their ids would clash.
-    marks = re.sub(r'<g id="[^"]*"', "<g", found[2])
     header = [shorten(name, 40) for name in chart.numbers.columns]
     rows = [[_cell(value) for value in row] for row in chart.numbers.itertuples(index=False)]
     tips = ["\n".join(f"{name}: {cell}" for name, cell in zip(header[:10], row, strict=False) if cell) for row in rows]
     hover = list(zip(drawing.hover, tips, strict=True)) if drawing.hover else []
-    width = round(drawing.width * PIXELS_PER_POINT)
-    return Inline(found[1], Markup(re.sub(r"\n *", " ", marks)), width, header, rows[:MOST_TABLE_ROWS], hover)
+    return Inline(Markup(drawing.svg), drawing.width, drawing.height, header, rows[:MOST_TABLE_ROWS], hover)
 
 
 def _cell(value: Any) -> str:

@@ -190,9 +190,13 @@ def _comparison(run: RunFolder, model: str, name: str) -> str:
     # Spoken as a lead, so that the figure is positive whichever model has it.
     sign = -1 if gap["value"] <= 0 else 1
     low, high = (metric.show_gap(end) for end in sorted([sign * gap["low"], sign * gap["high"]]))
-    share = f", or {percent(abs(gap['value']) / theirs)}" if theirs and not metric.higher_is_better and not unit else ""
+    share = (
+        f" That is {percent(abs(gap['value']) / theirs)} of its error."
+        if theirs and not metric.higher_is_better and not unit
+        else ""
+    )
     chance = ", which could be chance" * (outcome == "level")
     return (
         f"{opening}. This forest is {'ahead' if sign < 0 else 'behind'} by {metric.show_gap(abs(gap['value']))}{unit} "
-        f"(95% interval {low} to {high}){share}{chance}."
+        f"(95% interval {low} to {high}){chance}.{share}"
     )

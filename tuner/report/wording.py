@@ -1,6 +1,7 @@
 """How the report spells numbers, lists and metrics."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -71,7 +72,11 @@ def shorten(text: str, length: int = 60) -> str:
 
 
 def quote(name: str) -> str:
-    return f"“{shorten(name)}”"
+    name = shorten(name)
+    if any(unicodedata.bidirectional(character) in ("R", "AL") for character in name):
+        # Otherwise a right-to-left name reorders the figures beside it.
+        name = f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"
+    return f"“{name}”"
 
 
 def listing(items: Sequence[str], most: int = 5) -> str:

@@ -90,19 +90,19 @@ class Scale:
 class Legend:
     """The labelled series, in lines across the top."""
 
-    SAMPLE = 18.0
+    SAMPLE, GAP = 18.0, 9.0
 
     def __init__(self, series: Sequence[Series], left: float) -> None:
+        labelled = [(one, fit(one.label, 200, TICK_SIZE)) for one in series if one.label]
+        widths = [self.SAMPLE + width(label, TICK_SIZE) + self.GAP for _, label in labelled]
+        left = max(0, min(left, WIDTH - sum(widths)))  # reach into the margin sooner than start a second line
         self._entries = []
         x, line = left, 0
-        for one in series:
-            if one.label:
-                label = fit(one.label, min(190, RIGHT - left - self.SAMPLE), TICK_SIZE)
-                taken = self.SAMPLE + width(label, TICK_SIZE)
-                if x + taken > WIDTH - MARGIN:
-                    x, line = left, line + 1
-                self._entries.append((one, label, x, MARGIN + 5 + line * LINE))
-                x += taken + 11
+        for (one, label), taken in zip(labelled, widths, strict=True):
+            if x + taken > WIDTH + 1:
+                x, line = left, line + 1
+            self._entries.append((one, label, x, MARGIN + 5 + line * LINE))
+            x += taken
         self.bottom = self._entries[-1][3] + 12 if self._entries else MARGIN + 5
 
     def draw(self, canvas: Canvas) -> None:
@@ -113,9 +113,10 @@ class Legend:
                 canvas.segments(x + 9, y - 5, x + 9, y + 5, series.colour, 1)
             elif series.style in ("steps", "bars", "boxes"):
                 canvas.boxes(x + 4, y - 4, x + 14, y + 4, series.colour, 0.8)
+            elif series.style == "rug":
+                canvas.triangles(x + 9, y, series.colour)
             else:
-                shape = "^" if series.style == "rug" else "o"
-                canvas.dots([x + 9], [y], series.colour, 4.5, shape, "white" if series.style == "rings" else "")
+                canvas.dots(x + 9, y, series.colour, 4.5, "white" if series.style == "rings" else "")
             canvas.text(x + self.SAMPLE, y, label, size=TICK_SIZE)
 
 

@@ -1,8 +1,13 @@
 """Fonts for any script, and text cut to the room that it has."""
 
+import logging
 import unicodedata
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 
+import matplotlib
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
 
@@ -12,6 +17,22 @@ SIZE = 9.0
 # The first three share their widths, so text measured in one fits when a browser shows another.
 SANS_SERIF = ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"]
 LONGEST = 120
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Set aside the user's matplotlib settings, and keep quiet about glyphs that no installed font has."""
+    font_log = logging.getLogger("matplotlib.font_manager")
+    level = font_log.level
+    font_log.setLevel(logging.ERROR)
+    try:
+        with matplotlib.rc_context(), warnings.catch_warnings():
+            matplotlib.rcdefaults()
+            matplotlib.rcParams.update({"font.sans-serif": SANS_SERIF, "text.hinting": "no_hinting"})
+            warnings.filterwarnings("ignore", message="Glyph .* missing from|Matplotlib currently does not support")
+            yield
+    finally:
+        font_log.setLevel(level)
 
 
 def printable(text: str) -> str:

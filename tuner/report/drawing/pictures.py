@@ -33,9 +33,6 @@ def draw_curves(picture: Curves) -> Canvas:
             _draw_interval(canvas, series, x, y)
     for series in picture.series:
         _draw_series(canvas, series, x, y)
-    for at_x, at_y, note in picture.notes:
-        left, room = float(x(at_x)), width(note, TICK_SIZE) + 7
-        canvas.text(left + 7 if left + room < WIDTH else left - room, float(y(at_y)) - 6, note, size=TICK_SIZE)
     if len(picture.hover):
         places = x(picture.hover)
         edges = np.r_[x.start, (places[1:] + places[:-1]) / 2, x.end]
@@ -65,7 +62,7 @@ def _draw_series(canvas: Canvas, series: Series, x: Scale, y: Scale) -> None:
             canvas.band(across, np.full(len(up), y.start), up, series.colour, 0.22)
             canvas.line(across, up, series.colour, 1.2)
         case "rug":
-            canvas.dots(across, np.full(len(across), y.start - 3.5), series.colour, 3.6, "^")
+            canvas.triangles(across, y.start - 3.5, series.colour)
         case "rule":
             canvas.segments(across, y.start, across, y.end, series.colour, 0.9)
         case "level":
@@ -76,7 +73,7 @@ def draw_rows(picture: Rows) -> Canvas:
     names = [fit(name, 135, TICK_SIZE) for name in picture.names]
     x = Scale(picture.x, [part for series in picture.series for part in (series.x, series.low, series.high)])
     x.start, x.end = MARGIN + 8 + max(width(name, TICK_SIZE) for name in names), RIGHT
-    legend = Legend(picture.series, min(x.start, 70))
+    legend = Legend(picture.series, x.start)
     top = legend.bottom + LINE * bool(picture.heading)
     bars = [series for series in picture.series if series.style == "bars"]
     pitch = float(np.clip(PLOT_HEIGHT / len(names), max(11.5, 5 * len(bars) + 4), 34))

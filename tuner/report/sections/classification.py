@@ -71,8 +71,8 @@ def _confusion(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
     actual, predicted = np.unravel_index(slips.argmax(), slips.shape)
     reading = sentences(
         f"{percent(np.trace(matrix) / matrix.sum())} of rows are on the diagonal, where the forest is right.",
-        f"Its commonest mistake is to call {quote(run.classes[actual])} {quote(run.classes[predicted])}: "
-        f"{count(slips.max(), 'row')}." * bool(slips.any()),
+        f"Its commonest mistake is to say {quote(run.classes[predicted])} when the truth is "
+        f"{quote(run.classes[actual])} ({count(slips.max(), 'row')})." * bool(slips.any()),
     )
     target = shorten(run.summary["target"], 30)
     picture = Cells(
@@ -162,7 +162,8 @@ def _areas(run: RunFolder, areas: dict[int, float], name: str) -> str:
     worst, best = min(areas, key=areas.__getitem__), max(areas, key=areas.__getitem__)
     if run.event is not None:
         return f"{name} for {quote(run.classes[best])} is {number(areas[best])}."
-    opening = f"Each class is set against the rest. {name}"
+    coloured = "; the three weakest are coloured" * (len(areas) > len(PALETTE))
+    opening = f"Each class is set against the rest{coloured}. {name}"
     if areas[worst] == areas[best]:
         return f"{opening} is {number(areas[best])} for every class."
     ends = [f"{number(areas[index])} for {quote(run.classes[index])}" for index in (worst, best)]

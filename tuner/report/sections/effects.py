@@ -117,7 +117,8 @@ def _dependence(run: RunFolder, name: str, stem: str, dependence: dict[str, Any]
         labels = [shorten(run.classes[index], 24) if run.event is None else run.outcome(index) for index in shown]
     else:
         numbers = pd.DataFrame({"prediction": predictions[:, 0]})
-        what, axis, labels = "prediction", Axis(f"Average predicted {shorten(run.target, 24)}"), [""]
+        label = f"Average predicted {run.target}" if len(run.target) <= 20 else "Average prediction"
+        what, axis, labels = "prediction", Axis(label), [""]
     numbers.insert(0, "value", points)
     colours = PALETTE if run.event is None else [RED if run.classes else BLUE]
     layers = list(zip(labels, colours, predictions.T[shown], strict=False))
@@ -132,11 +133,11 @@ def _dependence(run: RunFolder, name: str, stem: str, dependence: dict[str, Any]
 
     lead, show = predictions[:, shown[0]], percent if run.classes else number
     low, high = (
-        f"{show(lead[at])} at {quote(points[at]) if levels else plain(points[at], 4)}"
+        f"{show(lead[at])} (at {quote(points[at]) if levels else plain(points[at], 4)})"
         for at in (lead.argmin(), lead.argmax())
     )
     reading = sentences(
-        f"The average {what} is lowest, {low}, and highest, {high}."
+        f"The average {what} runs from {low} to {high}."
         if np.ptp(lead) > 0
         else f"The average {what} stays at {show(lead[0])}: the forest does not respond to this predictor.",
         f"The {len(shown)} classes that move most are drawn." * (run.event is None and len(shown) < len(run.classes)),

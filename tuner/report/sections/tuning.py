@@ -45,7 +45,7 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
     if endless is not None:
         series.append(Series("Endless forest", "level", GREY, y=[endless]))
     if elbow:
-        series.append(Series(f"Elbow: {count(elbow, 'tree')}", "rule", INK, [elbow]))
+        series.append(Series("Elbow", "rule", INK, [elbow]))
     known = numbers.dropna(subset=parts[0])
     first, last = (
         f"{show(row[parts[0]])} with {count(row['iterations'], 'tree')}"
@@ -116,8 +116,8 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     if early.any():
         series.append(Series("Fewer trees", "rings", CURVES[part][1], x[early], numbers[part][early]))
     series += [
-        Series(f"Chosen: {texts[chosen.argmax()]}", "rule", INK, x[chosen]),
-        Series("Ties with the best", "rug", GREEN, x[ties]),
+        Series("Chosen", "rule", INK, x[chosen]),
+        Series("Ties", "rug", GREEN, x[ties]),
     ]
 
     tied = [text for text, is_tie in zip(texts, ties & ~chosen, strict=True) if is_tie]
@@ -125,14 +125,13 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     least, most = show(numbers[part].min()), show(numbers[part].max())
     span = f"the {PART_NAMES[part]} {run.metric.name} runs from {least} to {most}."
     if len(tied) == len(texts) - 1:
-        about_ties = "but every value ties with the best."
+        about_ties = "but every value ties with the best"
     elif len(tied) > 6:
-        about_ties = f"and {len(tied)} other values between {tied[0]} and {tied[-1]} tie with it."
+        about_ties = f"in a tie with {len(tied)} other values from {tied[0]} to {tied[-1]}"
     else:
-        about_ties = f"and {listing(tied) or 'no other value'} {'tie' if len(tied) > 1 else 'ties'} with it."
-    reading = sentences(
-        f"At {held}, {span}" if held else capital(span), f"The choice is {texts[chosen.argmax()]},", about_ties, caveat
-    )
+        about_ties = f"in a tie with {listing(tied)}" if tied else "and no other value ties with it"
+    choice = f"The choice is {texts[chosen.argmax()]}, {about_ties}."
+    reading = sentences(f"At {held}, {span}" if held else capital(span), choice, caveat)
     picture = Curves(axis, _error_axis(run), series, x)
     return Chart(setting, f"{capital(run.metric.name)} by {setting}", reading, numbers, picture)
 
