@@ -16,6 +16,7 @@ NEIGHBOURS = 50
 # How many times closer than the next row the nearest 1, 2, 3 ... must be to count as twins.
 TWIN_GAPS = np.maximum(5 ** (1 / np.arange(1, NEIGHBOURS)), 1.5)
 PROBES = 200
+FINE_VALUES = 20
 MAX_SEARCHED_CELLS = 1_000_000
 MAX_COLUMNS = 50
 EXAMPLES = 3
@@ -126,7 +127,7 @@ def _near_copies(
 
     has_twin, twin, stranger = _twins(points, len(probes))
     share = float(has_twin.mean())
-    if share < NEARLY_REPEATED or share < 3 * _twins(random.permuted(points, axis=0), len(probes))[0].mean():
+    if share < NEARLY_REPEATED or share < NEARLY_REPEATED + 1.25 * _twins_by_chance(points, len(probes), random):
         return nothing
     probes, twin, stranger = probes[has_twin], seen[twin[has_twin]], seen[stranger[has_twin]]
 
@@ -140,6 +141,13 @@ def _near_copies(
     own = values[probes]
     is_key = ((own == values[twin]).mean(axis=0) > 0.95) & ((own == values[stranger]).mean(axis=0) < 0.02)
     return probes, share, np.flatnonzero(is_key & (own == np.round(own)).all(axis=0)).tolist()
+
+
+def _twins_by_chance(points: np.ndarray, n_probes: int, random: np.random.Generator) -> float:
+    """The share with twins once the finer columns are shuffled. Columns of few values form clumps of their own."""
+    is_fine = (np.diff(np.sort(points, axis=0), axis=0) > 0).sum(axis=0) >= FINE_VALUES
+    shuffled = np.where(is_fine | ~is_fine.any(), random.permuted(points, axis=0), points)
+    return float(_twins(shuffled, n_probes)[0].mean())
 
 
 def _twins(points: np.ndarray, n_probes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -30,6 +30,12 @@ def test_customers_split_across_the_parts(jitter, columns):
     assert len(warning.rows) == 3
 
 
+def test_customers_with_fixed_codes_and_drifting_amounts():
+    values, target = customers(0.02, columns=3)
+    codes = np.random.default_rng(2).integers(3, size=(100, 5))[CUSTOMER]
+    assert len(repeats(np.hstack([values, codes]), Sample(target, 2))) == 1
+
+
 def test_customers_flatter_out_of_bag_figures_too():
     values, target = customers(0.01)
     (warning,) = repeats(values, Sample(target, 2), held_out=np.zeros(1200, bool))
