@@ -1,0 +1,78 @@
+"""A finished comparison, as terminal text or as one offline page."""
+
+import shutil
+from dataclasses import dataclass
+from io import StringIO
+from pathlib import Path
+
+from tuner.compare.verdict import Verdict
+from tuner.errors import UserError
+from tuner.report.content import Section, Table
+from tuner.storage import write_text
+
+MARK = '<meta name="generator" content="tuner compare">'
+
+
+@dataclass(frozen=True)
+class Comparison:
+    labels: tuple[str, str]
+    verdict: Verdict
+    sections: list[Section]
+
+    def text(self) -> str:
+        from rich import box, table
+        from rich.console import Console
+
+        buffer = StringIO()
+        width = min(max(shutil.get_terminal_size((100, 24)).columns, 60), 120)
+        # Users' names must not be read as markup or emoji codes.
+        console = Console(file=buffer, width=width, markup=False, emoji=False, color_system=None, force_jupyter=False)
+
+        def say(*lines: str) -> None:
+            console.print("\n".join(map(_printable, lines)))
+
+        def show(block: Table) -> None:
+            grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False)
+            for index, name in enumerate(block.header):
+                grid.add_column(name, justify="left" if index in block.text_columns else "right", overflow="fold")
+            for row in block.rows:
+                grid.add_row(*map(_printable, row))
+            console.print("", grid)
+
+        verdict = self.verdict
+        say(f"A: {self.labels[0]}", f"B: {self.labels[1]}", "", f"{verdict.answer}.", verdict.detail)
+        for caution in verdict.cautions:
+            say(f"Caution: {caution}")
+        if verdict.table:
+            show(verdict.table)
+            say("", verdict.table.reading)
+        for section in self.sections:
+            say("", section.title.upper(), section.lead, *section.remarks)
+            for block in section.blocks:
+                if isinstance(block, Table):
+                    show(block)
+        return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+
+    def html(self) -> str:
+        from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+        loader = ChoiceLoader([PackageLoader("tuner.compare"), PackageLoader("tuner.report")])
+        environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+        return environment.get_template("compare.html.j2").render(vars(self))
+
+    def write_html(self, path: Path, overwrite: bool = False) -> Path:
+        """Only an earlier comparison is replaced without `overwrite`."""
+        path = Path(path)
+        if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+            raise UserError(f"--out must name an HTML file, such as comparison.html, not {path}.")
+        if path.exists() and not overwrite:
+            with path.open("rb") as file:
+                if MARK.encode() not in file.read(1000):
+                    raise UserError(f"{path} exists and is not a comparison. Replace it with --overwrite.")
+        write_text(path, self.html())
+        return path
+
+
+def _printable(text: str) -> str:
+    """Control characters in a user's text would otherwise drive the terminal."""
+    return "".join(repr(each)[1:-1] if ord(each) < 32 or 127 <= ord(each) < 160 else each for each in text)

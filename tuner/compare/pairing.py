@@ -1,0 +1,172 @@
+"""Find the rows on which two runs can be scored alike, and each run's predictions for them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tuner.errors import UserError
+from tuner.report.folder import RunFolder
+from tuner.report.wording import count, quote
+from tuner.stats import Sample
+
+USE_DATA = "Give --data a labelled file that neither was trained on."
+FEWEST_TO_RECOGNISE = 20  # fewer rows than this may agree with a run's own by chance
+
+
+class Unpaired(Exception):
+    """The runs have no fair rows in common. The message says why."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    sample: Sample
+    a: np.ndarray
+    b: np.ndarray
+    where: str  # completes "on 120 rows ..."
+    notes: list[str]
+    cautions: list[str]
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """One run's predictions for a table. Classes are numbered as in run A."""
+
+    facts: pd.DataFrame  # row and actual; and where known id, part, weight and group
+    predictions: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "_Rows":
+        return _Rows(self.facts.iloc[rows].reset_index(drop=True), self.predictions[rows])
+
+
+def pair_held_out(a: RunFolder, b: RunFolder) -> Pair:
+    first, second = _own_rows(a, a.classes), _own_rows(b, a.classes)
+    matched = _same_rows(first, second, by_id=a.data.get("id") == b.data.get("id"))
+    if matched is None:
+        raise Unpaired(f"They were tuned on different tables, whose rows do not match. {USE_DATA}")
+    first, second = first.take(matched[0]), second.take(matched[1])
+    parts = {"A": first.facts["part"].to_numpy(), "B": second.facts["part"].to_numpy()}
+    held_out = (parts["A"] != "train") & (parts["B"] != "train")
+    if not held_out.any():
+        raise Unpaired(f"No row was held out by both. {USE_DATA}")
+
+    chose = {label: held_out & (parts[label] == run.search["choose_on"]) for label, run in (("A", a), ("B", b))}
+    untouched = held_out & ~chose["A"] & ~chose["B"]
+    notes, cautions = [], []
+    if not untouched.any():
+        cautions += [
+            f"{label} chose its settings on {count(rows.sum(), 'row')} of these. This favours {label}."
+            for label, rows in chose.items()
+            if rows.any()
+        ]
+    elif used := (held_out & ~untouched).sum():
+        notes.append(f"Left out: {count(used, 'held-out row')} on which settings were chosen.")
+    if a.data["digest"] != b.data["digest"]:
+        notes.append("The two tables differ in other rows or columns, but their targets agree on every shared row.")
+    rows = np.flatnonzero(untouched if untouched.any() else held_out)
+    return _pair(first.take(rows), second.take(rows), len(a.classes), "that both runs held out", notes, cautions)
+
+
+def pair_on_file(a: RunFolder, b: RunFolder, data: Path) -> Pair:
+    first, second = _scored_rows(a, a.classes, data, "A"), _scored_rows(b, a.classes, data, "B")
+    if len(first.facts) != len(second.facts):
+        raise Unpaired(f"The two runs read different numbers of rows from {data.name}.")
+    usable = np.isfinite(first.facts["actual"].to_numpy())
+    for rows in (first, second):
+        usable &= rows.facts["weight"].notna().to_numpy() if "weight" in rows.facts else True
+    if not usable.any():
+        raise UserError(f"No row of {data} has a {quote(a.summary['target'])} (and weight) that the runs can score.")
+    notes = [] if usable.all() else [f"Left out: {count((~usable).sum(), 'row')} without a usable target or weight."]
+
+    seen = _seen_in_tuning(a, a.classes, first) | _seen_in_tuning(b, a.classes, second)
+    if not (usable & ~seen).any():
+        raise Unpaired(f"Every row of {data.name} went into fitting or choosing one of the forests. {USE_DATA}")
+    if seen.any():
+        notes.append(f"Left out: {count((usable & seen).sum(), 'row')} that went into fitting or choosing a forest.")
+    else:
+        notes.append("This is fair only if neither forest was trained on these rows.")
+    kept = np.flatnonzero(usable & ~seen)
+    return _pair(first.take(kept), second.take(kept), len(a.classes), f"of {data.name}", notes, [])
+
+
+def _pair(first: _Rows, second: _Rows, n_classes: int, where: str, notes: list[str], cautions: list[str]) -> Pair:
+    weights = [rows.facts["weight"].to_numpy(float) for rows in (first, second) if "weight" in rows.facts]
+    weight = weights[0] if len(weights) == 2 and np.allclose(*weights, atol=0) else None
+    if weights and weight is None:
+        cautions = [*cautions, "The runs weight their rows differently. Here every row counts the same."]
+    group = None
+    if groups := [rows.facts["group"] for rows in (first, second) if "group" in rows.facts]:
+        group = min((pd.factorize(each, use_na_sentinel=False)[0] for each in groups), key=np.max)  # the coarser
+    target = first.facts["actual"].to_numpy(int if n_classes else float)
+    sample = Sample(target, n_classes, weight, group)
+    return Pair(sample, first.predictions, second.predictions, where, notes, cautions)
+
+
+def _same_rows(first: _Rows, second: _Rows, by_id: bool) -> tuple[np.ndarray, np.ndarray] | None:
+    """Positions of the rows that both have, by id or else by row number. None unless all their targets agree."""
+    has_ids = by_id and all("id" in rows.facts for rows in (first, second))
+    key = "id" if has_ids and first.facts["id"].is_unique and second.facts["id"].is_unique else "row"
+    in_second = pd.Index(second.facts[key]).get_indexer(first.facts[key])
+    in_first = np.flatnonzero(in_second >= 0)
+    ours, theirs = first.facts.iloc[in_first], second.facts.iloc[in_second[in_first]]
+    if has_ids and not np.array_equal(ours["id"].fillna(""), theirs["id"].fillna("")):
+        return None
+    if ours["actual"].nunique() < 2 or not np.allclose(ours["actual"], theirs["actual"], rtol=1e-12, atol=0):
+        return None
+    return in_first, in_second[in_first]
+
+
+def _seen_in_tuning(run: RunFolder, classes: list[str], scored: _Rows) -> np.ndarray:
+    """Which rows of a file are recognisably those that shaped the run's saved model."""
+    own, seen = _own_rows(run, classes), np.zeros(len(scored.facts), dtype=bool)
+    matched = _same_rows(scored, own, by_id=True)
+    if matched is not None and len(matched[0]) >= min(FEWEST_TO_RECOGNISE, len(own.facts)):
+        shaped = own.facts["part"].isin(["train", run.search["choose_on"]]) | (run.details["final"]["rows"] == "all")
+        seen[matched[0]] = shaped.to_numpy()[matched[1]]
+    return seen
+
+
+def _own_rows(run: RunFolder, classes: list[str]) -> _Rows:
+    """The run's predictions.csv. Columns that users name are found by their place."""
+    id_name = run.data.get("id")
+    texts = [id_name, f"id_{id_name}"] if id_name else []
+    table = run.table("predictions.csv", "group", *texts, *(["actual", "prediction"] if classes else []))
+    facts = {name: table[name] for name in ("row", "part", "actual")}
+    facts |= {name: table[name] for name in ("weight", "group") if run.data.get(name)}
+    if id_name:
+        facts["id"] = table.iloc[:, 1]
+    if not classes:
+        return _Rows(pd.DataFrame(facts), table["prediction"].to_numpy(float))
+    facts["actual"] = pd.Index(classes).get_indexer(table["actual"])
+    first = table.columns.get_loc("prediction") + 1
+    probabilities = table.iloc[:, first + pd.Index(run.classes).get_indexer(classes)].to_numpy(float)
+    return _Rows(pd.DataFrame(facts), probabilities)
+
+
+def _scored_rows(run: RunFolder, classes: list[str], data: Path, label: str) -> _Rows:
+    """The saved model's predictions for a file, which is read a chunk at a time by the run's own recipe."""
+    from forest import predict
+    from tuner.execution.machine import thread_count
+    from tuner.predict import load_model
+    from tuner.table import read_by_recipe
+
+    model = load_model(run.path)
+    facts, predictions = [], []
+    try:
+        for chunk in read_by_recipe(model.metadata["table"], data):
+            if chunk.target is None:
+                raise UserError(f"{data} has no column {quote(run.summary['target'])} to score the predictions on.")
+            columns = {"row": chunk.row_numbers, "actual": chunk.target, "weight": chunk.weight, "group": chunk.group}
+            columns["id"] = None if chunk.ids is None else chunk.ids.to_numpy()
+            facts.append(pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None}))
+            predictions.append(predict(model.trees, model.schema.matrix(chunk.predictors), thread_count(None)))
+    except UserError as error:
+        raise UserError(f"Run {label}: {error}") from error
+    if not sum(map(len, facts)):
+        raise UserError(f"{data} has no rows to score.")
+    table = pd.concat(facts, ignore_index=True)
+    if not classes:
+        return _Rows(table, np.concatenate(predictions))
+    table["actual"] = np.append(pd.Index(classes).get_indexer(run.classes), np.nan)[table["actual"]]  # -1 is unknown
+    return _Rows(table, np.concatenate(predictions)[:, pd.Index(run.classes).get_indexer(classes)])

@@ -1,0 +1,89 @@
+"""Which run predicts better, in words and as a table of paired differences."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tuner.compare.pairing import Pair
+from tuner.report.content import Table
+from tuner.report.folder import RunFolder
+from tuner.report.wording import METRICS, UNDEFINED, capital, count, sentences
+from tuner.stats import Estimate, difference, higher_is_better, metrics_for, scores, squared_metric
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answer: str
+    detail: str
+    cautions: list[str] = field(default_factory=list)
+    differences: dict[str, Estimate] = field(default_factory=dict)  # B's figure minus A's, by metric
+    table: Table | None = None
+
+
+def no_verdict(reason: str) -> Verdict:
+    return Verdict("These runs cannot be compared fairly", reason)
+
+
+def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) -> Verdict:
+    of_a, of_b = scores(pair.sample, pair.a), scores(pair.sample, pair.b)
+    differences = {
+        name: difference(name, pair.sample, *((pair.a, pair.b) if higher_is_better(name) else (pair.b, pair.a)))
+        for name in metrics_for(pair.sample.n_classes)
+    }
+    name = a.summary["metric"]
+    if name != b.summary["metric"] or of_a[name] is None:
+        name = squared_metric(pair.sample.n_classes)
+    metric, gap = METRICS[name], differences[name]
+    rows = f"{count(len(pair.sample), 'row')} {pair.where}"
+    if math.isnan(gap.low):
+        return no_verdict(f"The {rows} make fewer than two independent cases, too few to judge by.")
+
+    cautions = [*cautions, *pair.cautions]
+    winner = _winner(name, gap)
+    if np.array_equal(pair.a, pair.b):
+        answer, cautions = "The two forests predict exactly the same", []
+    elif winner is None:
+        answer = "Neither forest is clearly better"
+    else:
+        answer = f"{winner} scores better, but the comparison is not fair" if cautions else f"{winner} predicts better"
+    detail = (
+        f"On {rows}, the {metric.name} is {metric.show(of_a[name], 4)} for A and {metric.show(of_b[name], 4)} for B. "
+        f"B minus A is {_gap(name, gap.value)} (95% interval {_interval(name, gap)})."
+    )
+    cells = [
+        [
+            capital(METRICS[each].name),
+            *(METRICS[each].show(side[each], 4) for side in (of_a, of_b)),
+            _gap(each, found.value),
+            _interval(each, found),
+            _winner(each, found) or "neither",
+        ]
+        for each, found in differences.items()
+    ]
+    reading = sentences(
+        "Both forests on the same rows, compared row by row.",
+        "Figures are weighted." * (pair.sample.weight is not None),
+        "The intervals allow for groups." * (pair.sample.group is not None),
+        *pair.notes,
+    )
+    header = ["Metric", "A", "B", "B − A", "95% interval", "Clearly better"]
+    return Verdict(
+        answer, detail, cautions, differences, Table("Paired differences", reading, header, cells, wide=True)
+    )
+
+
+def _winner(name: str, gap: Estimate) -> str | None:
+    if not (gap.low > 0 or gap.high < 0):
+        return None
+    return "B" if (gap.value > 0) == higher_is_better(name) else "A"
+
+
+def _gap(name: str, value: float, unit: bool = True) -> str:
+    if math.isnan(value):
+        return UNDEFINED
+    return "+" * (value > 0) + METRICS[name].show_gap(value) + " points" * (unit and METRICS[name].is_share)
+
+
+def _interval(name: str, gap: Estimate) -> str:
+    return UNDEFINED if math.isnan(gap.low) else f"{_gap(name, gap.low, unit=False)} to {_gap(name, gap.high)}"
