@@ -2,12 +2,13 @@
 
 from tuner.storage.atomic import atomic_path, write_bytes, write_text
 from tuner.storage.lock import LOCK_NAME, folder_lock
-from tuner.storage.tables import read_table, table_writer, write_table
+from tuner.storage.tables import has_columns, read_table, table_writer, write_table
 
 __all__ = [
     "LOCK_NAME",
     "atomic_path",
     "folder_lock",
+    "has_columns",
     "read_table",
     "table_writer",
     "write_bytes",

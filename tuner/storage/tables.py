@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -59,6 +60,28 @@ def read_table(path: Path, text_columns: Iterable[str] = ()) -> pd.DataFrame:
     return pa.table([unescape(column) if _is_text(column) else column for column in columns], names).to_pandas()
 
 
+def has_columns(path: Path, names: list[str]) -> bool:
+    """Whether the file holds one table with exactly these columns, as `write_table` would write them."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix == ".csv":
+            with path.open("rb") as file:
+                return file.read(len(header := _csv_header(names))) == header
+        if suffix == ".parquet":
+            from pyarrow.parquet import read_schema
+
+            return read_schema(path).names == names
+        if suffix == ".xlsx":
+            from python_calamine import CalamineWorkbook
+
+            with CalamineWorkbook.from_path(path) as book:
+                return len(book.sheet_names) == 1 and next(book.get_sheet_by_index(0).iter_rows()) == names
+        with pd.read_stata(path, iterator=True) as reader:
+            return list(reader.variable_labels()) == _stata_names(names)
+    except Exception:  # whatever a reader makes of someone else's file, it is not ours
+        return False
+
+
 def _is_text(column: pa.Array) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
 
@@ -75,16 +98,21 @@ def _arrow(frame: pd.DataFrame) -> pa.Table:
     return pa.table(columns, [str(name) for name in frame.columns])
 
 
+def _csv_header(names: list[str]) -> bytes:
+    """Arrow would quote every name."""
+    line = io.StringIO()
+    csv.writer(line).writerow(escape(pa.array(names, pa.string())).to_pylist())
+    return line.getvalue().removesuffix("\r\n").encode() + b"\n"
+
+
 @contextmanager
 def _csv_writer(path: Path) -> Iterator[Append]:
     with path.open("wb") as file:
 
         def append(frame: pd.DataFrame) -> None:
             table = _arrow(frame)
-            if file.tell() == 0:  # Arrow would quote every name
-                header = io.StringIO()
-                csv.writer(header).writerow(escape(pa.array(table.column_names, pa.string())).to_pylist())
-                file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+            if file.tell() == 0:
+                file.write(_csv_header(table.column_names))
             safe = [escape(column) if _is_text(column) else column for column in table.columns]
             options = pyarrow.csv.WriteOptions(include_header=False, batch_size=8192)
             pyarrow.csv.write_csv(pa.table(safe, table.column_names), file, options)
@@ -110,38 +138,32 @@ def _parquet_writer(path: Path) -> Iterator[Append]:
 
 @contextmanager
 def _excel_writer(path: Path) -> Iterator[Append]:
+    """Cells are slow to write, so the chunks wait until the whole table is known to fit a sheet."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    book = Workbook(path, {"constant_memory": True})
-    sheet = book.add_worksheet()
-    sheet.freeze_panes(1, 0)
-    rows_written = 0
-
-    def write_row(values: Iterable[object]) -> None:
-        nonlocal rows_written
-        for position, value in enumerate(values):
-            if isinstance(value, int | float) and math.isfinite(value):
-                sheet.write_number(rows_written, position, value)
-            elif value is not None and value != "":
-                sheet.write_string(rows_written, position, str(value))  # a text cell is never evaluated
-        rows_written += 1
+    chunks: list[pa.Table] = []
 
     def append(frame: pd.DataFrame) -> None:
-        if rows_written + len(frame) > EXCEL_ROWS + bool(rows_written) or frame.shape[1] > EXCEL_COLUMNS:
+        chunks.append(_arrow(frame))
+        if sum(map(len, chunks)) > EXCEL_ROWS or frame.shape[1] > EXCEL_COLUMNS:
             raise UserError(
                 f"An Excel sheet holds at most {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns. "
                 "Write to a .csv or .parquet file instead."
             )
-        table = _arrow(frame)
-        if not rows_written:
-            write_row(table.column_names)
-        for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
-            write_row(row)
 
+    yield append
+    rows = (row for chunk in chunks for row in zip(*(column.to_pylist() for column in chunk.columns), strict=True))
     try:
-        with book:
-            yield append
+        with Workbook(path, {"constant_memory": True}) as book:
+            sheet = book.add_worksheet()
+            sheet.freeze_panes(1, 0)
+            for line, row in enumerate(chain([chunks[0].column_names], rows)):
+                for position, value in enumerate(row):
+                    if isinstance(value, int | float) and math.isfinite(value):
+                        sheet.write_number(line, position, value)
+                    elif value is not None and value != "":
+                        sheet.write_string(line, position, str(value))  # a text cell is never evaluated
     except FileCreateError as error:
         raise error.args[0] from None  # the OSError that it wraps
 
@@ -162,9 +184,13 @@ def _stata_writer(path: Path) -> Iterator[Append]:
 
 def _stata_names(names: Iterable[str]) -> list[str]:
     """Legal, distinct variable names. The originals go in the variable labels."""
+    from pandas.io.stata import StataParser
+
+    reserved = StataParser().RESERVED_WORDS
     legal: dict[str, None] = {}
     for name in names:
         stem = re.sub(r"^(?=\d)|\W", "_", unicodedata.normalize("NFKC", name))
+        stem = f"_{stem}" if stem in reserved else stem
         candidate, copy = stem[:STATA_NAME_LENGTH], 1
         while candidate in legal:
             copy += 1

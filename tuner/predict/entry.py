@@ -1,0 +1,73 @@
+"""`tuner predict` and `run.predict`: the same scorer, fed from a file or a frame."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from forest import Model
+from tuner.errors import UserError
+from tuner.execution import Progress
+from tuner.predict.scorer import Scorer
+from tuner.predict.summary import ScoringSummary
+from tuner.storage import has_columns, table_writer
+from tuner.table import read_by_recipe
+
+MODEL_NAME = "model.npz"
+
+
+def load_model(run_folder: Path) -> Model:
+    path = Path(run_folder) / MODEL_NAME
+    if not path.is_file():
+        raise UserError(f"{run_folder} is not a finished run: it has no {MODEL_NAME}. Give a folder from `tuner tune`.")
+    try:
+        model = Model.load(path)
+    except (ValueError, OSError) as error:
+        raise UserError(f"{error} Run `tuner tune` again with --overwrite to remake it.") from error
+    if not {"table", "profile"} <= model.metadata.keys():
+        raise UserError(f"{path} was not written by `tuner tune`, so it does not say how to read new data.")
+    return model
+
+
+def predict_file(
+    run_folder: Path,
+    data: Path,
+    out: Path,
+    strict: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    quiet: bool = False,
+) -> ScoringSummary:
+    """Write one row to `out` for each row of `data`. On any failure `out` stays as it was."""
+    data, out = Path(data), Path(out)
+    if out.exists() and data.exists() and out.samefile(data):
+        raise UserError(f"--out names the data file, {data}. Write the predictions to another file.")
+    if out.is_dir():
+        raise UserError(f"--out must name a file, such as {out / 'scores.csv'}, not a folder.")
+    with Progress(quiet) as progress, table_writer(out) as append:
+        scorer = Scorer(load_model(run_folder), strict, jobs)
+        may_replace = overwrite or not out.exists()
+        with progress.stage("Scoring", unit="rows") as advance:
+            for chunk in read_by_recipe(scorer.recipe, data):
+                rows = scorer.score(chunk)
+                # Exactly our columns mark earlier predictions. One column more may be the user's own work.
+                may_replace = may_replace or has_columns(out, list(rows.columns))
+                if not may_replace:
+                    raise UserError(f"{out} exists and is not a file of such predictions. Replace it with --overwrite.")
+                append(rows)
+                advance(len(chunk))
+        summary = scorer.summary(str(out))
+        if not summary.rows:
+            raise UserError(f"{data} has no rows to score.")
+    return summary
+
+
+def predict_frame(model: Model, frame: pd.DataFrame, strict: bool = False, jobs: int | None = None) -> pd.DataFrame:
+    """The same columns as a frame with the index of `frame`. Its `attrs["summary"]` is what the command prints."""
+    scorer = Scorer(model, strict, jobs)
+    parts = [scorer.score(chunk) for chunk in read_by_recipe(scorer.recipe, frame)]
+    result = pd.concat(parts, ignore_index=True).astype({"flags": "str"})
+    result.index = frame.index[result["row"].to_numpy() - 1]
+    if sorted(name.lower() for name in model.classes) == ["false", "true"]:
+        result["prediction"] = result["prediction"].str.lower() == "true"
+    result.attrs["summary"] = str(scorer.summary())
+    return result

@@ -1,0 +1,102 @@
+"""Turning chunks of new data into rows of output."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+import forest
+from forest import Model
+from tuner.errors import UserError, listed
+from tuner.execution.machine import thread_count
+from tuner.predict.flags import Flagger
+from tuner.predict.profile import Profile
+from tuner.predict.shift import ShiftCounter
+from tuner.predict.summary import ScoringSummary
+from tuner.table import Chunk
+
+if TYPE_CHECKING:
+    from tuner.predict.running_scores import RunningScores
+
+INVERSES = {"log": np.exp, "log1p": np.expm1}
+ROW_TREES_WORTH_THREADS = 200_000
+
+
+class Scorer:
+    """Scores one table, a chunk at a time. A row's output depends on that row alone; only the summary adds up."""
+
+    def __init__(self, model: Model, strict: bool, jobs: int | None) -> None:
+        self.recipe: dict[str, Any] = model.metadata["table"]
+        self._model, self._strict, self._jobs = model, strict, jobs
+        self._profile = Profile.from_json(model.metadata["profile"])
+        self._flagger = Flagger(model.schema, self._profile)
+        self._shift = ShiftCounter(model.schema, self._profile)
+        self._scores: RunningScores | None = None
+        self._rows = 0
+
+    def score(self, chunk: Chunk) -> pd.DataFrame:
+        values = self._model.schema.matrix(chunk.predictors)
+        flags = self._flagger.flag(chunk, values)
+        if self._strict and self._flagger.rows_flagged:
+            raise self._refusal(chunk.row_numbers[flags != ""])
+        small = len(chunk) * len(self._model.trees) < ROW_TREES_WORTH_THREADS and self._jobs is None
+        predictions = forest.predict(self._model.trees, values, 1 if small else thread_count(self._jobs))
+        self._rows += len(chunk)
+        self._shift.add(values)
+        if chunk.target is not None:
+            from tuner.predict.running_scores import RunningScores
+
+            self._scores = self._scores or RunningScores(len(self._model.classes))
+            self._scores.add(chunk, predictions)
+
+        outputs = self._outputs(predictions) | {"flags": flags}
+        keys: dict[str, Any] = {"row": chunk.row_numbers}
+        if chunk.ids is not None:
+            name = self.recipe["id"]
+            keys[f"id_{name}" if name in keys | outputs else name] = chunk.ids.array
+        return pd.DataFrame(keys | outputs, copy=False)
+
+    def summary(self, out: str | None = None) -> ScoringSummary:
+        target, transform = self.recipe["target"], self.recipe["transform"]
+        return ScoringSummary(
+            rows=self._rows,
+            out=out,
+            rows_flagged=self._flagger.rows_flagged,
+            flags=dict(self._flagger.counts.most_common()),
+            hints=self._flagger.hints(),
+            shifted=self._shift.shifted(),
+            rows_with_target=self._scores.rows if self._scores else None,
+            scores=self._scores.scores() if self._scores else {},
+            scale=f"{transform}({target})" if transform in INVERSES else target,
+        )
+
+    def _outputs(self, predictions: np.ndarray) -> dict[str, Any]:
+        if classes := self._model.classes:
+            shares = {f"p_{name}": predictions[:, index] for index, name in enumerate(classes)}
+            return {"prediction": _labels(classes).take(forest.choose_class(predictions)), **shares}
+        outputs = {"prediction": predictions}
+        if inverse := INVERSES.get(self.recipe["transform"]):
+            outputs["prediction_median"] = inverse(predictions)
+            outputs["prediction_mean"] = inverse(predictions + self._profile.log_smearing)
+        return outputs
+
+    def _refusal(self, rows: np.ndarray) -> UserError:
+        reasons = list(self.summary().flag_lines())[1:]
+        numbers = listed(rows.tolist()).replace("'", "")
+        return UserError(
+            "\n".join(
+                [
+                    f"Strict scoring refuses {'row' if len(rows) == 1 else 'rows'} {numbers}, so nothing was scored:",
+                    *reasons,
+                    "Mend these values, or leave out --strict to score such rows and mark them in the flags column.",
+                ]
+            )
+        )
+
+
+def _labels(classes: tuple[str, ...]) -> Any:
+    """Classes coded as whole numbers come back as numbers, so that they compare equal to the user's column."""
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,14}", name, re.ASCII) for name in classes):
+        return np.array([int(name) for name in classes])
+    return pd.array(classes, dtype="str")
