@@ -78,7 +78,8 @@ class Cells:
 class Branch:
     """A node of a tree diagram: the test that leads to it, what it predicts, and a shade from 0 to 1."""
 
-    test: str
+    subject: str
+    condition: str
     outcome: str
     shade: float
     children: Sequence["Branch"] = ()

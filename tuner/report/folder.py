@@ -14,6 +14,18 @@ from tuner.report.wording import METRICS, PART_NAMES, Metric, capital, count, sh
 from tuner.storage import read_table
 
 FORMAT = 1
+_CURVE = {"oob", "trees", "tie", "chosen"}
+# The keys or columns without which a file is not the one that the run wrote.
+NEEDED = {
+    "summary.json": {"target", "metric", "rows", "predictors", "headline", "differences", "scores", "warnings"},
+    "details.json": {"name", "seed", "versions", "data", "search", "final", "importance"},
+    "iterations.csv": {"iterations", "oob"},
+    "numvars.csv": {"numvars", *_CURVE},
+    "settings.csv": _CURVE,
+    "selection.csv": {"predictors", "error", "chosen"},
+    "importance.csv": {"predictor"},
+    "predictions.csv": {"part", "actual", "prediction"},
+}
 
 
 @dataclass(frozen=True)
@@ -103,9 +115,12 @@ class RunFolder:
     def table(self, name: str, *text_columns: str) -> pd.DataFrame:
         file = self._file(name)
         try:
-            return read_table(file, text_columns)
+            table = read_table(file, text_columns)
         except ValueError as error:
             raise _damaged(file) from error
+        if table.empty or not NEEDED[name].issubset(table.columns):
+            raise _damaged(file)
+        return table
 
     def _json(self, name: str) -> dict[str, Any]:
         file = self._file(name)
@@ -116,6 +131,8 @@ class RunFolder:
             raise _damaged(file) from error
         if is_newer:
             raise UserError(f"{file} was written by a later release of forest-tuner. Upgrade to read it.")
+        if not NEEDED[name].issubset(content):
+            raise _damaged(file)
         return content
 
     def _file(self, name: str) -> Path:

@@ -191,7 +191,7 @@ def _comparison(run: RunFolder, model: str, name: str) -> str:
     sign = -1 if gap["value"] <= 0 else 1
     low, high = (metric.show_gap(end) for end in sorted([sign * gap["low"], sign * gap["high"]]))
     share = (
-        f" That is {percent(abs(gap['value']) / theirs)} of its error."
+        f" The gap is {percent(abs(gap['value']) / theirs)}."
         if theirs and not metric.higher_is_better and not unit
         else ""
     )

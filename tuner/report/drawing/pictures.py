@@ -16,7 +16,7 @@ from tuner.report.drawing.frame import (
     draw_x_axis,
     frame,
 )
-from tuner.report.drawing.lettering import fit, width
+from tuner.report.drawing.lettering import fit, printable, width
 
 PLOT_HEIGHT = 165.0
 # One hue that darkens evenly, so it survives colour blindness and grey print.
@@ -160,7 +160,7 @@ def _shade_index(shade: np.ndarray | float) -> np.ndarray:
 def draw_branches(root: Branch) -> Canvas:
     """Left to right, which leaves each node room for a long name."""
     pitch, box_height, gap, full_width = 36.0, 29.0, 18.0, 2 * WIDTH + 20
-    root_width = 135.0
+    root_width = 105.0
     box_width = min(240.0, (full_width - 2 * MARGIN - root_width) / max(1, _depth(root)) - gap)
     canvas = Canvas(_tips(root) * pitch + 2 * MARGIN, full_width)
 
@@ -177,7 +177,10 @@ def draw_branches(root: Branch) -> Canvas:
         shade = int(_shade_index(node.shade))
         ink = "white" if shade >= DARK else INK
         canvas.boxes(left, middle - box_height / 2, left + room, middle + box_height / 2, SHADES[shade])
-        canvas.text(left + 6, middle - 6, fit(node.test, room - 12, bold=True), colour=ink, bold=True)
+        # A long name gives way to its condition, down to a third of the room.
+        subject = fit(node.subject, max(room / 3, room - 15 - width(printable(node.condition), bold=True)), bold=True)
+        condition = fit(node.condition, room - 15 - width(subject, bold=True), bold=True)
+        canvas.text(left + 6, middle - 6, f"{subject} {condition}".strip(), colour=ink, bold=True)
         canvas.text(left + 6, middle + 6, fit(node.outcome, room - 12, 8), colour=ink, size=8)
         return middle
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from tuner.report.content import Branch, Chart, Section
 from tuner.report.folder import RunFolder
-from tuner.report.wording import count, number, percent, plain, quote, sentences, shorten
+from tuner.report.wording import count, number, percent, plain, quote, shorten
 
 Node = dict[str, Any]
+SIDES = ("left", "right")
 
 
 def tree(run: RunFolder) -> Section:
@@ -19,62 +20,60 @@ def tree(run: RunFolder) -> Section:
         f"The forest combines {count(run.final['iterations'], 'tree')}, each grown on its own random draw of rows and "
         "predictors. This is the first, to show how they work; it is not a summary of the forest."
     )
-    if not root:
-        return Section("tree", "One tree", lead, [])
-    nodes = list(_walk(run, root, "All rows", 0))
+    return Section("tree", "One tree", lead, [_chart(run, root)] if root else [])
+
+
+def _chart(run: RunFolder, root: Node) -> Chart:
+    nodes = list(_walk(run, 0, "All rows", "", root))
     strengths = [_strength(run, node) for _, _, node in nodes]
     low, high = min(strengths), max(strengths)
 
-    def branch(test: str, node: Node) -> Branch:
+    def branch(subject: str, condition: str, node: Node) -> Branch:
         shade = 0.8 * (_strength(run, node) - low) / (high - low) if high > low else 0
-        rows = f"{percent(node['share'], 0)} of rows · " if node.get("share") is not None and node is not root else ""
-        return Branch(test, rows + _outcome(run, node), shade, [branch(*child) for child in _children(run, node)])
+        rows = "" if node is root else f"{percent(node['share'], 0)} of rows · "
+        children = [branch(*child) for child in _children(run, node)]
+        return Branch(subject, condition, rows + _outcome(run, node), shade, children)
 
     numbers = pd.DataFrame(
-        [[depth, test, node.get("share"), _outcome(run, node)] for depth, test, node in nodes],
+        [[depth, test, node["share"], _outcome(run, node)] for depth, test, node in nodes],
         columns=["depth", "test", "share_of_rows", "prediction"],
     )
-    darker = (
-        "a purer node"
-        if len(run.classes) > 2
-        else f"more {quote(run.data['event'])}"
-        if run.classes
-        else "a higher mean"
-    )
-    reading = sentences(
+    if run.event is not None:
+        darker = f"more {quote(run.classes[run.event])}"
+    else:
+        darker = "that one class holds more of the node" if run.classes else "a higher mean"
+    reading = (
         f"Read from left to right: the first split is on {quote(root['predictor'])}. Darker means {darker}."
-        if _children(run, root)
-        else "This tree never splits, so it predicts the same for every row.",
+        if len(nodes) > 1
+        else "This tree never splits, so it predicts the same for every row."
     )
-    return Section(
-        "tree", "One tree", lead, [Chart("tree", "Its first splits", reading, numbers, branch("All rows", root))]
-    )
+    return Chart("tree", "Its first splits", reading, numbers, branch("All rows", "", root))
 
 
-def _walk(run: RunFolder, node: Node, test: str, depth: int) -> Iterator[tuple[int, str, Node]]:
-    yield depth, test, node
-    for child_test, child in _children(run, node):
-        yield from _walk(run, child, child_test, depth + 1)
+def _walk(run: RunFolder, depth: int, subject: str, condition: str, node: Node) -> Iterator[tuple[int, str, Node]]:
+    yield depth, f"{subject} {condition}".strip(), node
+    for child in _children(run, node):
+        yield from _walk(run, depth + 1, *child)
 
 
-def _children(run: RunFolder, node: Node) -> list[tuple[str, Node]]:
-    """Each child, after the test that a row passes to reach it."""
+def _children(run: RunFolder, node: Node) -> list[tuple[str, str, Node]]:
+    """Each child, after the predictor and the condition that lead to it."""
     if not node.get("left"):
         return []
-    name = shorten(node["predictor"], 40)
-    if (levels := node.get("levels")) is not None:
-        shown = ", ".join(shorten(level, 16) for level in levels[:2]) + f" +{len(levels) - 2}" * (len(levels) > 2)
-        tests = [f"{name}: {shown}", f"{name}: not {shown}" if len(levels) == 1 else f"{name}: the rest"]
+    name, levels, gaps_go = node["predictor"], node.get("levels"), node.get("missing")
+    has_gaps = any(column["name"] == name and column["missing"] for column in run.summary["predictors"])
+    if levels:
+        few = [shorten(level, 16) for level in levels[:2]] + [f"{len(levels) - 2} more"] * (len(levels) > 2)
+        either = " or ".join(filter(None, [", ".join(few[:-1]), few[-1]]))
+        conditions = [f"is {either}", f"is not {either}" if len(levels) == 1 else "is any other"]
     elif node.get("cut") is not None:
-        tests = [f"{name} {sign} {plain(node['cut'])}" for sign in "≤>"]
+        conditions = [f"{sign} {plain(node['cut'])}" for sign in "≤>"]
     else:
-        tests = []
-    sides = ["left", "right"]
-    if not tests or levels == []:
-        tests = [f"{name} is {'missing' if node.get('missing') == side else 'known'}" for side in sides]
-    elif any(column["name"] == node["predictor"] and column["missing"] for column in run.summary["predictors"]):
-        tests = [test + " or missing" * (node.get("missing") == side) for test, side in zip(tests, sides, strict=True)]
-    return [(test, node[side]) for test, side in zip(tests, sides, strict=True)]
+        return [(name, "is missing" if side == gaps_go else "is known", node[side]) for side in SIDES]
+    return [
+        (name, condition + " or missing" * (has_gaps and side == gaps_go), node[side])
+        for condition, side in zip(conditions, SIDES, strict=True)
+    ]
 
 
 def _strength(run: RunFolder, node: Node) -> float:

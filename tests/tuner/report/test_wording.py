@@ -1,0 +1,39 @@
+import math
+
+import pytest
+
+from tuner.report.wording import count, listing, number, percent, plain, quote, shorten
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (number(0.13524), "0.135"),
+        (number(0.09999), "0.100"),
+        (number(-24512.3), "−24,512"),
+        (number(1.234e-9), "1.23e−09"),
+        (number(None), "undefined"),
+        (number(math.nan), "undefined"),
+        (plain(2010.0), "2010"),
+        (plain(1500000), "1,500,000"),
+        (plain(0.25), "0.25"),
+        (plain(True), "true"),
+        (percent(0.0001), "<0.1%"),
+        (percent(0.9999), ">99.9%"),
+        (percent(1.0, 0), "100%"),
+        (count(1, "class"), "1 class"),
+        (count(1200, "class"), "1,200 classes"),
+        (listing(list("abc")), "a, b and c"),
+        (listing(list("abcde"), most=2), "a, b and 3 more"),
+        (quote("גיל"), "“\u2068גיל\u2069”"),
+    ],
+)
+def test_spelling(text, expected):
+    assert text == expected
+
+
+def test_long_names_keep_the_ends_that_tell_them_apart():
+    first, second = (shorten("measurement_" * 20 + end, 30) for end in ("2019", "2020"))
+    assert len(first) == 30
+    assert first.endswith("2019")
+    assert second.endswith("2020")
