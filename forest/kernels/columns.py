@@ -1,0 +1,24 @@
+"""Reading the encoded table."""
+
+from forest.kernels.compile import inlined
+from forest.kernels.layout import Table, Work
+from forest.kernels.memory import Pointer
+
+
+@inlined
+def codes_for(table: Table, size: int) -> tuple[Pointer, int, int]:
+    """The copy of the codes that is quicker for a node of this size, with its strides per row and per column."""
+    if size < table.by_row_below:
+        return table.by_row, table.n_columns, 1
+    return table.by_column, 1, table.n_rows
+
+
+@inlined
+def is_categorical(table: Table, column: int) -> bool:
+    return table.has_levels and table.level_starts[column] >= 0
+
+
+@inlined
+def level_ranks(work: Work, column: int) -> Pointer:
+    """The current tree's rank for each code of a categorical column."""
+    return work.table.level_ranks + (work.tree[0].number * work.table.n_slots + work.table.level_starts[column])

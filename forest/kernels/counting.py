@@ -1,0 +1,220 @@
+"""The search for large nodes: exact, at close to the cost of a binned one.
+
+Rows are counted into buckets, and the cuts between buckets are scored. A bound then shows which few buckets could
+hide a better cut, and only their rows are counted again, more finely, down to single codes.
+"""
+
+import math
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from forest.kernels.buckets import bucket_count, bucket_sums, count_buckets, last_code, move_missing_right
+from forest.kernels.columns import codes_for, is_categorical, level_ranks
+from forest.kernels.compile import inlined, routine
+from forest.kernels.gains import bound_by_entropy, bound_by_squares, cut_scores
+from forest.kernels.lanes import (
+    LANES,
+    absolute,
+    filled,
+    float_bits,
+    lane_numbers,
+    largest,
+    load,
+    low_half,
+    maximum,
+    minimum,
+    smallest,
+    store,
+    to_float,
+    true_lanes,
+    where,
+)
+from forest.kernels.layout import MAX_BUCKETS, NO_CODE, NO_CUT, PLANE, Work
+from forest.kernels.memory import Pointer, Record
+
+
+@routine
+def search_by_counting(work: Work, node: Record, rows: Pointer, column: int, floor: float, lane: int) -> None:
+    """Leave the column's best cut in `lane` of the results if its score is above `floor`, and else NO_CUT."""
+    search, best = work.search, work.search.best[0]
+    search.scores[lane] = NO_CUT
+    _read_codes(work, node, rows, column)
+    low, high, has_missing = _extent(search.codes, node.size)
+    if high == 0 or (low == high and not has_missing):
+        return
+    best.score, best.missing_right = floor, -1  # so that a tie with the floor loses
+    for plane in range(node.n_planes):
+        search.span_bases[plane] = 0
+
+    # The first round takes all rows, with missing values on either side. Each later one takes the rows of a span.
+    n_spans = start = outer_size = side = 0
+    size, last_side = node.size, int(has_missing)
+    while True:
+        shift = _shift(node, size, low, high)
+        width = (bucket_count(low, high, shift) + LANES - 1) & -LANES
+        count_buckets(work, node, start, size, low, shift, width, search.span_bases + n_spans * node.n_planes)
+        while True:
+            _score_buckets(work, node, low, high, shift, width, side)
+            if shift:
+                n_spans = _add_spans(work, node, low, high, shift, side, start > 0, n_spans)
+            if side == last_side:
+                break
+            move_missing_right(work, node, width)
+            side = 1
+
+        low = high
+        while n_spans and low == high:
+            n_spans -= 1
+            span = search.spans[n_spans]
+            if span.bound > best.score:
+                start = search.stretch * (1 + span.nested)
+                size = _pick_rows(work, span, start - search.stretch, outer_size if span.nested else node.size, start)
+                outer_size = outer_size if span.nested else size
+                low, high, _ = _extent(search.codes + start, size)
+                side = last_side = int(span.missing_right)
+        if low == high:
+            break
+
+    if best.missing_right >= 0:
+        search.scores[lane] = best.score
+        search.lowers[lane], search.uppers[lane] = _neighbours(search.codes, node.size, best.code)
+        heavier_right = 2 * best.left_weight < search.totals[0]
+        search.missing_right[lane] = best.missing_right if has_missing else heavier_right
+
+
+@inlined
+def _read_codes(work: Work, node: Record, rows: Pointer, column: int) -> None:
+    codes, size = work.search.codes, node.size
+    table, row_stride, column_stride = codes_for(work.table, size)
+    source = table + column * column_stride
+    for i in range(size):
+        codes[i] = source[rows[i] * row_stride]
+    if is_categorical(work.table, column):
+        ranks = level_ranks(work, column)
+        for i in range(size):
+            codes[i] = ranks[codes[i]]
+
+
+@inlined
+def _extent(codes: Pointer, size: int) -> tuple[int, int, bool]:
+    """The lowest and highest code that is not missing, and whether any is. It pads the codes with the first."""
+    store(codes + size, codes[0])
+    lowest, highest = filled(np.int32(NO_CODE)), filled(np.int32(0))
+    lowest_of_all = lowest
+    for i in range(0, size, LANES):
+        code = load(codes + i)
+        lowest, highest = minimum(lowest, (code - 1) & NO_CODE), maximum(highest, code)
+        lowest_of_all = minimum(lowest_of_all, code)
+    return smallest(lowest) + 1, np.int64(largest(highest)), true_lanes(lowest_of_all == 0) != 0
+
+
+@inlined
+def _neighbours(codes: Pointer, size: int, cut: int) -> tuple[int, int]:
+    lower, upper = filled(np.int32(0)), filled(np.int32(NO_CODE))
+    for i in range(0, size, LANES):
+        code = load(codes + i)
+        lower, upper = maximum(lower, where(code > cut, 0, code)), minimum(upper, where(code > cut, code, NO_CODE))
+    return largest(lower), smallest(upper)
+
+
+@inlined
+def _shift(node: Record, size: int, low: int, high: int) -> int:
+    """How coarse the buckets are. Single codes need no bound, so they are worth more buckets."""
+    wanted = max(min(int(12 * math.sqrt(size)), size // 2), 30)
+    if high - low <= min(2 * wanted, MAX_BUCKETS - 2):
+        return 0
+    shift = 1
+    while (high - low) >> shift > min(wanted, MAX_BUCKETS // 2):
+        shift += 1
+    return shift
+
+
+@inlined
+def _score_buckets(work: Work, node: Record, low: int, high: int, shift: int, width: int, side: int) -> None:
+    """Score the cut after each bucket into `best`, and bound the cuts inside each."""
+    search, best = work.search, work.search.best[0]
+    if shift and node.steepest < 0:
+        _prepare_bounds(work, node)
+    floor, lane_best, lane_bucket = best.score, filled(NO_CUT), filled(np.int32(0))
+    for at in range(0, width, LANES):
+        bucket, left = lane_numbers() + at, bucket_sums(work) + at
+        if shift:
+            bound = where(bucket > 1, bound_by_squares(work, node, left), NO_CUT)
+            if work.rules.entropy and true_lanes(bound > floor):
+                bound = minimum(bound, bound_by_entropy(work, node, left))
+            store(search.bounds + at, bound)
+        score = cut_scores(work, node, left)
+        better = (score > lane_best) & (bucket > 0)
+        lane_best, lane_bucket = where(better, score, lane_best), where(better, bucket, lane_bucket)
+
+    if true_lanes((lane_best >= floor) & (lane_best >= 0)):
+        top_bits = largest(float_bits(lane_best))  # scores order as their bits do
+        top = np.int32(top_bits).view(np.float32)
+        winner = smallest(where(float_bits(lane_best) == top_bits, lane_bucket, NO_CODE))
+        weight = bucket_sums(work)[winner]
+        # As in sorting, a tie goes to missing values on the left, and then to the lower cut.
+        if top > floor or side < best.missing_right or (side == best.missing_right and weight < best.left_weight):
+            best.score, best.missing_right, best.left_weight = top, side, weight
+            best.code = last_code(winner, low, high, shift)
+
+
+@inlined
+def _prepare_bounds(work: Work, node: Record) -> None:
+    search, totals = work.search, work.search.totals
+    if node.n_present:
+        node.steepest = totals[0] if node.n_present > 2 else max(totals[1], totals[2])
+    else:
+        steepest = filled(np.float32(0))
+        for i in range(0, node.size, LANES):
+            pair = load(search.pairs + i)
+            steepest = maximum(
+                steepest, absolute(to_float(low_half(pair >> 32))) / to_float(maximum(low_half(pair), 1))
+            )
+        node.steepest = np.int32(largest(float_bits(steepest))).view(np.float32) * totals[0] + abs(totals[1])
+    for plane in range(1, 1 + node.n_scored):
+        search.emphasis[plane] = 1
+        if work.rules.entropy:
+            rarity = 1 / totals[plane] + (1 / totals[2] if node.n_present == 2 else 0.0)
+            search.emphasis[plane] = rarity / (totals[0] * math.log(2))
+
+
+@inlined
+def _add_spans(work: Work, node: Record, low: int, high: int, shift: int, side: int, nested: bool, n_spans: int) -> int:
+    """Stack up each run of buckets whose bound is above the best score."""
+    search, floor, n_buckets = work.search, work.search.best[0].score, bucket_count(low, high, shift)
+    first = previous = -1
+    for at in range(0, n_buckets, LANES):
+        promising = true_lanes(load(search.bounds + at) > floor)
+        while promising:
+            bucket = at + trailing_zeros(promising)
+            promising &= promising - 1
+            if bucket > previous + 1 or 4 * (bucket - first) > n_buckets:  # a span is narrow, so rounds get finer
+                first, span = bucket, search.spans[n_spans]
+                span.low, span.bound = last_code(bucket - 1, low, high, shift) + 1, NO_CUT
+                span.missing_right, span.nested = side, nested
+                for plane in range(node.n_planes):
+                    search.span_bases[n_spans * node.n_planes + plane] = bucket_sums(work)[plane * PLANE + bucket - 1]
+                n_spans += 1
+            previous, span = bucket, search.spans[n_spans - 1]
+            span.high, span.bound = last_code(bucket, low, high, shift), max(span.bound, search.bounds[bucket])
+    return n_spans
+
+
+@inlined
+def _pick_rows(work: Work, span: Record, source: int, size: int, target: int) -> int:
+    """Copy the rows whose codes are in the span, and return their number."""
+    codes, pairs, draws = work.search.codes, work.search.pairs, work.search.draws
+    end, low, high = target, span.low, span.high
+    store(codes + source + size, 0)
+    for at in range(source, source + size, LANES):
+        code = load(codes + at)
+        inside = true_lanes((code >= low) & (code <= high))
+        while inside:
+            i = at + trailing_zeros(inside)
+            inside &= inside - 1
+            codes[end], pairs[end] = codes[i], pairs[i]
+            if work.rules.counts_draws:
+                draws[end] = draws[i]
+            end += 1
+    return end - target

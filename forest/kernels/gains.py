@@ -1,0 +1,141 @@
+"""The split criteria: scores of eight candidate cuts at once, and bounds on the cuts between two candidates.
+
+`left` points into plane 0 of `Search.left`. A score is the cut's gain in the node's `gain_unit`.
+"""
+
+import numpy as np
+
+from forest.kernels.compile import inlined
+from forest.kernels.lanes import (
+    Lanes,
+    absolute,
+    bits_as_float,
+    filled,
+    float_bits,
+    load,
+    maximum,
+    minimum,
+    multiply_add,
+    to_float,
+    where,
+)
+from forest.kernels.layout import NO_CUT, PLANE, Work
+from forest.kernels.memory import Pointer, Record
+
+# log2(1 + x) / x for 1 + x between the roots of 1/2 and 2, highest power first; a Chebyshev fit, good to 1e-7.
+_LOG2 = tuple(
+    np.polynomial.Chebyshev.interpolate(lambda x: np.log1p(x) / x / np.log(2), 7, domain=(0.5**0.5 - 1, 2**0.5 - 1))
+    .convert(kind=np.polynomial.Polynomial)
+    .coef[::-1]
+    .astype(np.float32)
+)
+_ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
+
+
+@inlined
+def share_log_share(weight: Lanes, node: Record) -> Lanes:
+    """s log2 s, for the share s that `weight` is of the node; 0 for 0."""
+    share = to_float(weight) * node.inverse_total
+    exponent = (float_bits(share) - _ROOT_HALF_BITS) >> 23
+    x = bits_as_float(float_bits(share) - (exponent << 23)) - 1
+    series = filled(_LOG2[0])
+    for coefficient in _LOG2[1:]:
+        series = multiply_add(series, x, coefficient)
+    return share * multiply_add(series, x, to_float(exponent))
+
+
+@inlined
+def _both_sides(left: Lanes, whole: int, node: Record) -> Lanes:
+    return share_log_share(left, node) + share_log_share(whole - left, node)
+
+
+@inlined
+def _imbalance(left: Lanes, whole: int, left_weight: Lanes, right_weight: Lanes) -> Lanes:
+    """The difference between the two sides' means, times both their weights. A mirrored cut gets just its negative."""
+    return to_float(left) * right_weight - to_float(whole - left) * left_weight
+
+
+@inlined
+def cut_scores(work: Work, node: Record, left: Pointer) -> Lanes:
+    totals, weight = work.search.totals, load(left)
+    if work.rules.entropy:
+        score = node.entropy - _both_sides(weight, totals[0], node)
+        for plane in range(1, 1 + node.n_present):
+            score += _both_sides(load(left + plane * PLANE), totals[plane], node)
+        score = maximum(score, 0)
+    else:
+        left_weight, right_weight = to_float(weight), to_float(totals[0] - weight)
+        imbalance = _imbalance(load(left + PLANE), totals[1], left_weight, right_weight)
+        squares = imbalance * imbalance
+        for plane in range(2, 1 + node.n_scored):
+            imbalance = _imbalance(load(left + plane * PLANE), totals[plane], left_weight, right_weight)
+            squares += imbalance * imbalance
+        score = squares / (left_weight * right_weight)
+    if work.rules.counts_draws:
+        draws = load(left + (node.n_planes - 1) * PLANE)
+        score = where(minimum(draws, totals[node.n_planes - 1] - draws) >= work.rules.min_leaf, score, NO_CUT)
+    return where(minimum(weight, totals[0] - weight) >= node.least, score, NO_CUT)
+
+
+@inlined
+def bound_by_squares(work: Work, node: Record, left: Pointer) -> Lanes:
+    """At least the score of any cut between a candidate and the one before it, whatever the order of the rows there.
+
+    Entropy gains no more than the chi-squared statistic, which is the same sum of squares with another emphasis.
+    """
+    totals, before = work.search.totals, left + -1
+    whole, weight_before, weight_after = totals[0], load(before), load(left)
+    left_weight, right_weight = to_float(weight_before), to_float(whole - weight_before)
+    squares, reaches = filled(np.float32(0)), filled(np.float32(0))
+    for plane in range(1, 1 + node.n_scored):
+        sum_before = load(before + plane * PLANE)
+        imbalance = _imbalance(sum_before, totals[plane], left_weight, right_weight)
+        step = load(left + plane * PLANE) - sum_before
+        if node.n_present:  # the most that it can rise and fall: with this class's rows first, or last
+            rise = to_float(step) * (whole - totals[plane])
+            fall = to_float(weight_after - weight_before - step) * totals[plane]
+        else:  # with the positive residuals first, or last. Rounding leaves their total a little off zero
+            positive = load(left + 2 * PLANE) - load(before + 2 * PLANE)
+            slack = to_float(weight_after - weight_before) * abs(totals[1])
+            rise, fall = to_float(positive) * whole + slack, to_float(positive - step) * whole + slack
+        reach = maximum(absolute(imbalance + rise), absolute(imbalance - fall))
+        emphasised = reach * work.search.emphasis[plane]
+        squares += emphasised * reach
+        reaches += emphasised
+
+    least, most = maximum(weight_before + 1, node.least), minimum(weight_after - 1, whole - node.least)
+    product = minimum(to_float(least) * to_float(whole - least), to_float(most) * to_float(whole - most))
+    # Near either end that product is small, but so light a side cannot reach far.
+    bound = minimum(squares / product, reaches * node.steepest / to_float(maximum(least, whole - most)))
+    return where(least <= most, _with_margin(bound), NO_CUT)
+
+
+@inlined
+def bound_by_entropy(work: Work, node: Record, left: Pointer) -> Lanes:
+    """A dearer bound for entropy, which unlike the other closes in on the score as candidates get nearer.
+
+    The classes' terms are convex, so they lie under their chords. The weights' term is concave, and `bulge` is the
+    most by which it can exceed its own.
+    """
+    totals, before = work.search.totals, left + -1
+    weight_before, weight_after = load(before), load(left)
+    width = to_float(maximum(weight_after - weight_before, 1))
+    sides_before = _both_sides(weight_before, totals[0], node)
+    slope = (sides_before - _both_sides(weight_after, totals[0], node)) / width
+    curvature = 1 / to_float(weight_before) + 1 / to_float(totals[0] - weight_after)
+    bulge = minimum(width * curvature * 0.181, 1.07) * width * node.inverse_total  # 1 / (8 ln 2), 2 / (e ln 2)
+    bound = node.entropy - sides_before + bulge
+    for plane in range(1, 1 + node.n_present):
+        sum_before, sum_after = load(before + plane * PLANE), load(left + plane * PLANE)
+        term_before, term_after = (
+            _both_sides(sum_before, totals[plane], node),
+            _both_sides(sum_after, totals[plane], node),
+        )
+        bound += maximum(term_before, term_after + to_float(sum_after - sum_before) * slope)
+    return _with_margin(bound)
+
+
+@inlined
+def _with_margin(bound: Lanes) -> Lanes:
+    """Rounding must not let a bound fall under, or tie with, a score that it covers."""
+    return bound * 1.001 + 1e-6

@@ -1,0 +1,85 @@
+"""What a node predicts, and where that goes: into the stored tree, or into the scored rows' tally."""
+
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from forest.kernels.compile import inlined, routine
+from forest.kernels.layout import Work
+from forest.kernels.memory import Record
+from forest.kernels.nodes import coarse, spread_term, two_parts
+
+
+@inlined
+def end_branch(work: Work, node: Record, branch: Record, last: int, rules: int) -> None:
+    """Make the summarised node a leaf, for the branch's numvars values up to `last` and the stop rules with these bits."""
+    outputs, values = work.search.leaf_outputs, work.search.leaf_values
+    if work.table.n_classes:
+        count = _class_shares(work, node)
+    else:
+        count, outputs[0], values[0] = 1, 0, node.mean
+    if work.store.wanted:
+        _store_leaf(work, branch, count)
+    else:
+        _tally_leaf(work, branch, last, rules, count)
+
+
+@inlined
+def _class_shares(work: Work, node: Record) -> int:
+    search, outputs, values = work.search, work.search.leaf_outputs, work.search.leaf_values
+    count, heaviest = 0, 0.0
+    if work.rules.vote:
+        for slot in range(node.n_present):
+            heaviest = max(heaviest, search.class_weights[slot])
+    for slot in range(node.n_present):
+        if search.class_weights[slot] >= heaviest:
+            outputs[count], values[count] = search.present[slot], coarse(search.class_weights[slot] / node.weight)
+            count += 1
+    if work.rules.vote:  # classes that tie share the vote
+        for i in range(count):
+            values[i] = coarse(1 / count)
+    if work.table.n_classes == 2:
+        values[0], outputs[0] = values[count - 1] * outputs[count - 1], 0
+        return 1
+    return count
+
+
+@inlined
+def _store_leaf(work: Work, branch: Record, count: int) -> None:
+    tree, search = work.tree[0], work.search
+    nodes = work.store.nodes + tree.start
+    leaf = nodes[branch.place]
+    leaf.cut, leaf.column = search.leaf_values[0] * work.scores.scale, search.leaf_outputs[0]
+    for i in range(1, count):
+        leaf.child = -tree.n_nodes
+        leaf = nodes[tree.n_nodes]
+        leaf.cut, leaf.column = search.leaf_values[i], search.leaf_outputs[i]
+        tree.n_nodes += 1
+    leaf.child = 0
+
+
+@routine
+def _tally_leaf(work: Work, branch: Record, last: int, rules: int, count: int) -> None:
+    scores, outputs, values = work.scores, work.search.leaf_outputs, work.search.leaf_values
+    if work.table.n_classes:
+        square = 0.0
+        for i in range(count):
+            square += values[i] * values[i]
+        square = coarse(square)
+    else:
+        square = spread_term(values[0], scores.centre, scores.radius)
+        values[0], values[1] = two_parts(values[0])
+        count, outputs[1] = 2, 1
+    if scores.spread:
+        outputs[count], values[count] = scores.n_channels - 1, square
+        count += 1
+
+    rows, numvars_stride = work.search.rows + branch.scored_start, work.rules.n_rules * scores.n_channels
+    places, row_stride = scores.places, work.rules.n_numvars * numvars_stride
+    while rules:
+        sums = scores.sums + trailing_zeros(rules) * scores.n_channels
+        rules &= rules - 1
+        for term in range(count):
+            value = values[term]
+            for numvars in range(branch.first, last):
+                channel = sums + (numvars * numvars_stride + outputs[term])
+                for i in range(branch.scored_size):
+                    channel[places[rows[i]] * row_stride] += value

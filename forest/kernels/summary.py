@@ -1,0 +1,151 @@
+"""A node's totals, and its rows as whole numbers for the searches."""
+
+import math
+
+import numpy as np
+
+from forest.kernels.compile import inlined
+from forest.kernels.gains import share_log_share
+from forest.kernels.lanes import (
+    LANES,
+    filled,
+    float_bits,
+    largest,
+    load,
+    minimum,
+    rounded,
+    rounded_up,
+    smallest,
+    store,
+    to_int,
+    total,
+    where,
+    widened,
+)
+from forest.kernels.layout import NO_CODE, Work
+from forest.kernels.memory import Pointer, Record
+
+_WHOLE = 2.0**30  # what a node's weights, and its absolute residuals, add up to at most
+
+
+@inlined
+def summarise(work: Work, rows: Pointer, size: int) -> Record:
+    """Fill and return the summary. Rows are always in one order, so its float sums are reproducible."""
+    node = work.search.summary[0]
+    node.size = size
+    if work.table.n_classes:
+        _summarise_classes(work, node, rows)
+    else:
+        _summarise_values(work, node, rows)
+    node.draws = node.weight
+    if work.bag.weighted:
+        draws = 0
+        for i in range(size):
+            work.search.draws[i] = work.bag.draws[rows[i]]
+            draws += work.search.draws[i]
+        node.draws = draws
+    return node
+
+
+@inlined
+def _summarise_values(work: Work, node: Record, rows: Pointer) -> None:
+    samples, weights, offsets = work.bag.samples, work.search.weights, work.search.offsets
+    origin = samples[2 * rows[0]]  # near the others, so that a large mean costs no precision
+    weight_sum = offset_sum = square_sum = 0.0
+    for i in range(node.size):
+        sample = samples + 2 * rows[i]
+        offset, weight = sample[0] - origin, sample[1]
+        offsets[i], weights[i] = offset, weight
+        weight_sum += weight
+        offset_sum += weight * offset
+        square_sum += weight * offset * offset
+    mean_offset = offset_sum / weight_sum
+    node.weight, node.mean_offset, node.mean = weight_sum, mean_offset, origin + mean_offset
+    # Never an underestimate, whatever the rounding, since it keeps the whole residuals from overflowing.
+    impurity = square_sum * (1 + node.size * 2.0**-50) - offset_sum * mean_offset
+    node.impurity = impurity if square_sum > 1e-290 else 0.0
+
+
+@inlined
+def _summarise_classes(work: Work, node: Record, rows: Pointer) -> None:
+    samples, weights, slots = work.bag.samples, work.search.weights, work.search.slots
+    present, class_weights = work.search.present, work.search.class_weights
+    slot, previous, weight_sum = -1, -1, 0.0
+    for i in range(node.size):  # rows come class by class
+        sample = samples + 2 * rows[i]
+        label, weight = int(sample[0]), sample[1]
+        slot += label != previous
+        previous = label
+        weight_sum += weight
+        weights[i], slots[i], present[slot], class_weights[slot] = weight, slot, label, weight_sum
+    node.weight, node.n_present = weight_sum, slot + 1
+    square_sum = before = 0.0
+    for slot in range(node.n_present):
+        class_weights[slot], before = class_weights[slot] - before, class_weights[slot]
+        square_sum += class_weights[slot] * class_weights[slot]
+    node.impurity = weight_sum - square_sum / weight_sum if node.n_present > 1 else 0.0
+
+
+@inlined
+def make_whole(work: Work, node: Record) -> None:
+    """Fill `pairs` and `totals`, scaled to this node, so that small differences deep in a tree stay visible."""
+    search, rules, classes = work.search, work.rules, work.table.n_classes > 0
+    weights, offsets, slots, pairs, totals = search.weights, search.offsets, search.slots, search.pairs, search.totals
+    # A power of two keeps whole-number weights exact.
+    weight_unit = _power_of_two_below(_WHOLE / node.weight) if work.bag.weighted else 1.0
+    value_unit = 1.0 if classes else _WHOLE / (math.sqrt(node.weight) * math.sqrt(node.impurity))
+
+    store(weights + node.size, 0.0)
+    weight_sum, value_sum, lightest = filled(np.int32(0)), filled(np.int32(0)), filled(np.int32(NO_CODE))
+    for i in range(0, node.size, LANES):
+        weight = load(weights + i)
+        whole = to_int(rounded_up(weight * weight_unit))
+        if classes:
+            value = load(slots + i)
+        else:
+            value = to_int(rounded((load(offsets + i) - node.mean_offset) * weight * value_unit))
+        store(pairs + i, widened(value) << 32 | widened(whole))
+        weight_sum += whole
+        value_sum += value
+        lightest = minimum(lightest, where(whole > 0, whole, NO_CODE))
+    totals[0], totals[1] = total(weight_sum), total(value_sum)
+    if classes:
+        _total_classes(work, node)
+
+    least = max(rules.min_weight_fraction * work.tree[0].weight * weight_unit, smallest(lightest))
+    node.least = math.ceil(min(least if work.bag.weighted else max(least, rules.min_leaf), NO_CODE))
+    node.n_scored = node.n_present if node.n_present > 2 else 1
+    node.n_planes = 1 + max(node.n_present, 2) + rules.counts_draws
+    if rules.counts_draws:
+        totals[node.n_planes - 1] = node.draws
+    node.inverse_total, node.steepest = 1 / totals[0], -1
+    if rules.entropy:
+        entropy = filled(np.float32(0))
+        for slot in range(node.n_present):
+            entropy -= share_log_share(filled(totals[1 + slot]), node)
+        node.entropy = np.int32(largest(float_bits(entropy))).view(np.float32)
+        node.impurity, node.gain_unit = node.entropy * node.weight, node.weight
+    elif classes:
+        node.gain_unit = (2 if node.n_present == 2 else 1) / (totals[0] * weight_unit)
+    else:
+        node.gain_unit = weight_unit / (value_unit * value_unit * totals[0])
+
+
+@inlined
+def _total_classes(work: Work, node: Record) -> None:
+    search, totals = work.search, work.search.totals + 1
+    if work.bag.weighted:
+        running = 0
+        for i in range(node.size):
+            running += search.pairs[i] & 0xFFFFFFFF
+            totals[search.slots[i]] = running
+        for slot in range(node.n_present - 1, 0, -1):
+            totals[slot] -= totals[slot - 1]
+    else:
+        for slot in range(node.n_present):
+            totals[slot] = search.class_weights[slot]
+
+
+@inlined
+def _power_of_two_below(value: float) -> float:
+    return np.int64(np.float64(value).view(np.int64) >> 52 << 52).view(np.float64)  # type: ignore[return-value]

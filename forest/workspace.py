@@ -1,0 +1,183 @@
+"""Allocating what the grower works in, with exactly the types that it is compiled for."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from forest.dataset import Dataset
+from forest.kernels import layout
+from forest.kernels.lanes import LANES
+from forest.kernels.layout import Rules, Scores, Search, Store, Table, Work
+from forest.kernels.levels import rank_levels
+from forest.kernels.nodes import NODE
+from forest.kernels.randomness import shuffle_columns
+from forest.kernels.sampling import Bag
+from forest.kernels.sorting import sorting_networks
+from forest.sampling import kernel_seed, new_bag, population
+from forest.settings import Grid, Settings
+from forest.tally import Tally
+from forest.threads import StopFlag
+from forest.trees import level_starts
+
+_NODES_PER_CALL = 2**16
+_COLUMN_ORDERS = 2**13  # at least this many different orders, counting the places from which each can be read
+
+
+def new_work(
+    dataset: Dataset, settings: Settings, grid: Grid, trees: range, tally: Tally | None, stop: StopFlag
+) -> Work:
+    """One thread's memory for a block of trees. They are added to `tally` or, without one, kept."""
+    bag = new_bag(dataset, settings)
+    table = _table(dataset, settings, bag, trees)
+    return Work(
+        table=table,
+        bag=bag,
+        rules=_rules(dataset, settings, grid, bag.weighted),
+        search=_search(dataset, table.n_drawable, len(grid.numvars)),
+        tree=np.zeros(1, layout.TREE),
+        store=_store(dataset, table.n_drawable, len(trees) if tally is None else 0),
+        scores=_scores(dataset, tally),
+        stop=stop.word,
+    )
+
+
+def workspace_bytes(dataset: Dataset, grid: Grid | None = None) -> int:
+    """About the most memory that one thread touches, beside the dataset and its results."""
+    copies = 1 if grid is None else len(grid.numvars).bit_length()
+    per_training_row = 56 + (32 if grid is None else 0)
+    planes = (dataset.n_classes + 4) * layout.PLANE * 12
+    return dataset.n_rows * (32 + 4 * copies) + int(dataset.train.sum()) * per_training_row + planes + 2**21
+
+
+def _writable(array: np.ndarray) -> np.ndarray:
+    """An array that came read-only, as from a network buffer, would compile every kernel again."""
+    return np.require(array, requirements="CW")
+
+
+def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> Table:
+    codes, starts, drawable = dataset.codes, level_starts(dataset.level_counts), population(dataset, settings).rows
+    by_column, ranks = _writable(codes.by_column), np.empty((len(trees), starts[-1]), np.int32)
+    if ranks.size:
+        rank_levels(bag, dataset.n_classes, by_column, starts, trees.start, ranks)
+    return Table(
+        n_rows=dataset.n_rows,
+        n_columns=dataset.n_columns,
+        n_classes=dataset.n_classes,
+        by_column=by_column,
+        by_row=_writable(codes.by_row),
+        by_row_below=dataset.n_rows // 16 if codes.by_row.size else 0,
+        values=_writable(codes.values),
+        value_starts=_writable(codes.value_starts),
+        has_levels=bool(starts[-1]),
+        level_starts=np.where(dataset.level_counts < 0, -1, starts[:-1]),
+        n_slots=int(starts[-1]),
+        level_ranks=ranks,
+        n_drawable=len(drawable),
+        drawable=drawable,
+    )
+
+
+def _rules(dataset: Dataset, settings: Settings, grid: Grid, weighted: bool) -> Rules:
+    orders, scale = _column_orders(kernel_seed(settings.seed), dataset.n_columns), dataset.target_range.scale
+    most = layout.NO_CODE  # no count in a tree reaches this
+    return Rules(
+        entropy=settings.criterion == "entropy",
+        vote=settings.combine == "vote",
+        min_leaf=int(min(settings.min_leaf, most)),
+        counts_draws=bool(weighted and settings.min_leaf > 1),
+        min_weight_fraction=float(settings.min_weight_fraction_leaf),
+        min_gain=float(settings.min_gain) / scale / scale,
+        max_leaves=int(min(settings.max_leaves, most)),
+        n_numvars=len(grid.numvars),
+        numvars=np.array(grid.numvars, np.int64),
+        n_rules=len(grid.rules),
+        min_draws=np.array([max(2 * rule.lsize, settings.min_split) for rule in grid.rules], np.float64),
+        max_depth=np.array([min(rule.depth, most) or most for rule in grid.rules], np.int64),
+        min_variance=np.array([rule.variance for rule in grid.rules], np.float64),
+        n_orders=len(orders),
+        column_orders=orders,
+        sorted_rows_per_column=sorted_rows_per_column(dataset),
+    )
+
+
+def sorted_rows_per_column(dataset: Dataset) -> int:
+    """Where sorting gives way to counting. It affects the time alone."""
+    return 32 if dataset.codes.sizes.max() <= layout.MAX_SORTED_CODE else 0
+
+
+@lru_cache(maxsize=4)
+def _column_orders(seed: int, n_columns: int) -> np.ndarray:
+    orders = np.zeros((max(_COLUMN_ORDERS // n_columns, 16), 2 * n_columns + LANES), np.int32)
+    shuffle_columns(seed, n_columns, orders)
+    return orders
+
+
+def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
+    """Sizes allow for the worst case. The system supplies only the pages that are touched."""
+    stretch, n_parts = n_drawable + LANES, max(dataset.n_classes, 2)
+    n_planes = n_parts + 2
+    sorters, sorter_starts = sorting_networks()
+    return Search(
+        branches=np.empty(n_drawable + n_numvars + 2, layout.BRANCH),
+        rows=np.empty(dataset.n_rows * n_numvars.bit_length() + LANES, np.int32),
+        summary=np.zeros(1, layout.SUMMARY),
+        weights=np.empty(stretch),
+        offsets=np.zeros(stretch),
+        slots=np.zeros(stretch, np.int32),
+        present=np.empty(n_parts, np.int32),
+        class_weights=np.empty(n_parts),
+        pairs=np.empty(3 * stretch, np.int64),
+        draws=np.empty(3 * stretch, np.int32),
+        totals=np.zeros(n_planes, np.int32),
+        emphasis=np.empty(n_planes, np.float32),
+        left=_aligned(2 * LANES + n_planes * layout.PLANE, np.int32),
+        keys=_aligned((layout.MAX_SORTED_ROWS + LANES) * LANES, np.int32),
+        sorters=sorters,
+        sorter_starts=sorter_starts,
+        stretch=stretch,
+        codes=_aligned(3 * stretch, np.int32),
+        cells=_aligned(max(dataset.n_rows + LANES, layout.PLANE), np.int32),
+        counts=_aligned(n_parts * layout.PLANE, np.int64),
+        bounds=_aligned(layout.PLANE, np.float32),
+        spans=np.empty(layout.MAX_SPANS, layout.SPAN),
+        span_bases=np.empty(layout.MAX_SPANS * n_planes, np.int32),
+        best=np.zeros(1, layout.BEST),
+        scores=np.zeros(LANES, np.float32),
+        lowers=np.zeros(LANES, np.int32),
+        uppers=np.zeros(LANES, np.int32),
+        missing_right=np.zeros(LANES, np.int32),
+        leaf_outputs=np.empty(n_parts + 1, np.int32),
+        leaf_values=np.empty(n_parts + 1),
+    )
+
+
+def _aligned(size: int, dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line, so that no set of lanes straddles two."""
+    zeros: np.ndarray = np.zeros(size + 16, dtype)
+    return zeros[-zeros.ctypes.data % 64 // zeros.itemsize :][:size]
+
+
+def _store(dataset: Dataset, n_drawable: int, n_trees: int) -> Store:
+    shape = (n_trees, dataset.n_columns)
+    return Store(
+        wanted=n_trees > 0,
+        nodes=np.empty(_NODES_PER_CALL + 2 * n_drawable if n_trees else 0, NODE),
+        room=_NODES_PER_CALL,
+        sizes=np.zeros(n_trees, np.int64),
+        gains=np.zeros(shape),
+        mean_gains=np.zeros(shape),
+        splits=np.zeros(shape, np.int32),
+    )
+
+
+def _scores(dataset: Dataset, tally: Tally | None) -> Scores:
+    if tally is None:
+        nothing = np.empty(0, np.int64)
+        tally = Tally.empty(nothing, Grid((1,)), dataset.n_classes, dataset.target_range, spread=False)
+    tally.rows, tally.counts, tally.sums = map(_writable, (tally.rows, tally.counts, tally.sums))
+    places = np.empty(dataset.n_rows, np.int32)
+    places[tally.rows] = np.arange(len(tally.rows))
+    n_channels, spread = tally.sums.shape[-1], tally.has_spread
+    return Scores(
+        len(tally.rows), tally.rows, places, tally.counts, tally.sums, n_channels, spread, *tally.target_range
+    )
