@@ -63,7 +63,7 @@ class Table:
 
     def class_index(self, name: str) -> int | None:
         """The class that a config means by this text: its name, its code, or its name in another letter case."""
-        return find_class(name, self.classes, self.class_aliases)
+        return find_level(name, self.classes, self.class_aliases)
 
     @cached_property
     def digest(self) -> str:
@@ -82,8 +82,8 @@ class Table:
         return digest.hexdigest()
 
 
-def find_class(name: str, classes: tuple[str, ...], aliases: dict[str, str]) -> int | None:
-    """The index of the one class that this text can mean."""
+def find_level(name: str, classes: tuple[str, ...], aliases: dict[str, str]) -> int | None:
+    """The index of the one class or level that this text can mean."""
     name = name if name in classes else aliases.get(name, name)
     if name in classes:
         return classes.index(name)

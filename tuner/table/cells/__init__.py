@@ -1,0 +1,1 @@
+"""Read single cells as text, numbers or dates."""

@@ -1,0 +1,222 @@
+"""One column's cells, and the three ways to read them: as numbers, as dates or as categories."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tuner.errors import UserError, quoted
+from tuner.table.cells.dates import parse_dates
+from tuner.table.cells.numbers import GAP_MARKERS, SPREADSHEET_ERRORS, parse_numbers, plain_numbers
+from tuner.table.cells.text import as_text, distinct, simplified, without
+from tuner.table.files import Source
+
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]00?")
+
+
+@dataclass
+class Style:
+    """How a column is spelled. Reading settles it, so that later rows of the same file are read alike."""
+
+    decimal: str | None = None
+    dayfirst: bool | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A column read as numbers or as dates."""
+
+    values: np.ndarray
+    bad: np.ndarray  # the positions of cells that are neither such a value nor a gap
+    style: Style = field(default_factory=Style)
+    doubt: str = ""  # why the values cannot be trusted yet
+    example: str = ""  # how an unusually spelled cell was understood
+
+
+@dataclass(frozen=True)
+class Column:
+    source: Source
+    name: str
+    cells: Any  # a simplified Arrow array; None if the column holds lists or bytes
+    rows: np.ndarray  # each cell's data row, for messages
+    labels: dict[str, str]  # value labels, by code
+    is_categorical: bool  # stored as such, in a DataFrame or Parquet
+    missing: Sequence[str] = ()
+    style: Style = field(default_factory=Style)  # binding
+    usual: Style = field(default_factory=Style)  # used where the cells do not show their own
+
+    @classmethod
+    def of(cls, source: Source, index: int, cells: Any, rows: np.ndarray, **options: Any) -> "Column":
+        labels = source.value_labels.get(index, {})
+        is_categorical = pa.types.is_dictionary(cells.type)
+        return cls(source, source.names[index], simplified(cells), rows, labels, is_categorical, **options)
+
+    def take(self, positions: np.ndarray) -> "Column":
+        if len(positions) == len(self.rows):
+            return self
+        cells = None if self.cells is None else self.cells.take(positions)
+        return replace(self, cells=cells, rows=self.rows[positions])
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self._stored().type == pa.string())
+
+    @property
+    def is_dates(self) -> bool:
+        return bool(pa.types.is_timestamp(self._stored().type))
+
+    def _stored(self) -> Any:
+        if self.cells is None:
+            raise UserError(f"Column {quoted(self.name)} of {self.source.name} holds lists or bytes, not plain values.")
+        return self.cells
+
+    def text(self) -> Any:
+        return as_text(self._stored())
+
+    def verbatim(self) -> pd.Series:
+        """The cells as they were written, for ids."""
+        return pd.Series(self.text(), dtype="str", name=self.name)
+
+    def error(self, positions: np.ndarray, problem: str, remedy: str) -> UserError:
+        """Name the first of some faulty cells."""
+        first = int(positions[0])
+        cell = as_text(self.cells.slice(first, 1))[0].as_py()
+        others = f" The same goes for {len(positions) - 1:,} more row(s)." if len(positions) > 1 else ""
+        return UserError(
+            f"{self.source.name}, data row {self.rows[first]}, column {quoted(self.name)}: "
+            f"{'a blank' if cell is None else quoted(cell)} {problem}.{others} {remedy}"
+        )
+
+    def missing_codes(self) -> list[str]:
+        return [*self.missing, *(code for code, label in self.labels.items() if label in self.missing)]
+
+    def _distinct_values(self) -> tuple[np.ndarray, pa.Array, np.ndarray]:
+        codes, values = distinct(without(self.text(), [*GAP_MARKERS, *self.missing_codes()]))
+        return codes, values, np.bincount(codes + 1, minlength=len(values) + 1)[1:]
+
+    def numbers(self) -> Reading:
+        reading = self._plain_numbers() or self._spelled_numbers()
+        if codes := [number for number in map(to_number, self.missing_codes()) if number is not None]:
+            reading.values[np.isin(reading.values, codes)] = np.nan
+        return reading
+
+    def _plain_numbers(self) -> Reading | None:
+        cells, mark = self._stored(), self.style.decimal or self.source.decimal
+        if self.is_dates:
+            return None
+        if self.is_text:
+            if mark is None and not self.source.points_may_group and self.usual.decimal != ",":
+                mark = "."
+            cells = plain_numbers(without(cells, self.missing_codes()), mark)
+        if cells is None:
+            return None
+        chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+        values = np.concatenate([np.empty(0), *(chunk.to_numpy(zero_copy_only=False) for chunk in chunks)])
+        values += 0.0  # formats differ in whether they keep the sign of a zero
+        return Reading(values, np.empty(0, int))
+
+    def _spelled_numbers(self) -> Reading:
+        codes, texts, counts = self._distinct_values()
+        usual = self.source.decimal or self.usual.decimal
+        parsed = parse_numbers(
+            texts, counts, forced=self.style.decimal, usual=usual, points_may_group=self.source.points_may_group
+        )
+        doubt = example = ""
+        if parsed.doubtful:
+            doubt = (
+                f"Column {quoted(self.name)} of {self.source.name} has numbers such as {quoted(parsed.doubtful)}, "
+                "whose mark could be a decimal or group thousands."
+            )
+        for index in np.flatnonzero(~parsed.is_bad)[:1000]:
+            spelled, value = texts[index].as_py(), parsed.values[index]
+            if to_number(spelled.replace(parsed.decimal or ".", ".")) != value and not spelled.isalpha():
+                example = f"In {quoted(self.name)}, {quoted(spelled)} is read as {value:.15g}."
+                break
+        values = np.append(parsed.values + 0.0, np.nan)[codes]
+        return Reading(values, _positions(parsed.is_bad, codes), Style(decimal=parsed.decimal), doubt, example)
+
+    def dates(self) -> Reading:
+        if self.is_dates:
+            reading = Reading(np.array(self.cells, "datetime64[us]"), np.empty(0, int))
+        else:
+            reading = self._spelled_dates()
+        if self.missing:
+            codes = parse_dates(pa.array(self.missing), np.ones(len(self.missing)), forced=None, usual=None).values
+            reading.values[np.isin(reading.values, codes[~np.isnat(codes)])] = np.datetime64("NaT")
+        return reading
+
+    def _spelled_dates(self) -> Reading:
+        codes, texts, counts = self._distinct_values()
+        parsed = parse_dates(texts, counts, forced=self.style.dayfirst, usual=self.usual.dayfirst)
+        doubt = example = ""
+        if parsed.doubtful:
+            doubt = (
+                f"Column {quoted(self.name)} of {self.source.name} has dates such as {quoted(parsed.doubtful)}, which "
+                "read both ways."
+            )
+        first = int(parsed.is_bad.argmin()) if len(texts) else None
+        if first is not None and not texts[first].as_py().startswith(day := str(parsed.values[first])[:10]):
+            example = f"In {quoted(self.name)}, {quoted(texts[first].as_py())} is read as {day}."
+        values = np.append(parsed.values, np.datetime64("NaT"))[codes]
+        return Reading(values, _positions(parsed.is_bad, codes), Style(dayfirst=parsed.dayfirst), doubt, example)
+
+    def codes(self, markers_are_gaps: bool | None = None) -> pd.Categorical:
+        """The cells as text, before labels. By default NA and its like are gaps only among number codes."""
+        indices, values = distinct(self._stored())
+        texts = without(as_text(values), [*SPREADSHEET_ERRORS, *self.missing_codes()]).to_pylist()
+        if markers_are_gaps is None:
+            markers_are_gaps = are_codes([text for text in texts if text is not None])
+        gaps = {None, *(GAP_MARKERS if markers_are_gaps else ())}
+        missing = {tidy_level(code) for code in self.missing_codes()}
+        levels = [None if text in gaps or (level := tidy_level(text)) in missing else level for text in texts]
+        return _categorical(indices, levels)
+
+    def level_names(self) -> dict[str, str]:
+        """The level that each labelled code is shown as. Codes that share a label stay apart."""
+        uses = Counter(self.labels.values())
+        return {
+            code: tidy_level(label) if uses[label] == 1 else f"{tidy_level(label)} ({code})"
+            for code, label in self.labels.items()
+        }
+
+
+def renamed(values: pd.Categorical, name_of: Callable[[str], str | None]) -> pd.Categorical:
+    """Rename levels, which may merge them or make them gaps."""
+    return _categorical(values.codes, [name_of(level) for level in values.categories.tolist()])
+
+
+def _categorical(indices: np.ndarray, levels: list[str | None]) -> pd.Categorical:
+    codes, names = pd.factorize(pd.array(levels, dtype="str"), sort=True)
+    return pd.Categorical.from_codes(np.append(codes, -1)[indices], pd.Index(names), validate=False)
+
+
+def _positions(is_bad: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.append(is_bad, False)[codes])
+
+
+def tidy_level(text: str) -> str:
+    """One spelling for what programs spell differently: composed accents, 7 for 7.0, and True for TRUE."""
+    if not text.isascii():
+        return unicodedata.normalize("NFC", text)
+    if text.endswith("0") and (whole := _WHOLE_WITH_POINT.fullmatch(text)):
+        return whole[1]
+    return text.title() if text in ("true", "TRUE", "false", "FALSE") else text
+
+
+def are_codes(texts: Sequence[str]) -> bool:
+    """Whether texts are numbers or truth values, gap markers aside."""
+    markers = set(GAP_MARKERS)
+    return all(text in markers or text.lower() in ("true", "false") or to_number(text) is not None for text in texts)
+
+
+def to_number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None

@@ -1,0 +1,100 @@
+"""How a text file is written: its size and encoding, its separator and its decimal mark."""
+
+import codecs
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import chardet
+import numpy as np
+
+from tuner import limits
+from tuner.errors import UserError
+from tuner.table.cells.numbers import shown_decimal
+from tuner.table.files.compression import open_bytes
+from tuner.table.files.layout import Row, count_wanted, is_blank
+from tuner.table.files.source import Hints, check_expansion
+
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
+# Of the Latin code pages only the Western one is offered: on a few names, the others win wrongly too often.
+_CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp932", "gb18030", "cp949"]
+_BLOCK_BYTES = 2**20
+_SAMPLE_BYTES = 50_000
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
+
+
+@dataclass(frozen=True)
+class Survey:
+    lines: int
+    encoding: str
+
+
+def survey(path: Path, hints: Hints) -> Survey:
+    """One quick pass in constant memory, which enforces the size limits before anything is parsed."""
+    stored = path.stat().st_size
+    size = lines = unbroken = 0
+    sample = b""  # the lines beyond ASCII, which are all that tell encodings apart
+    with open_bytes(path) as stream:
+        while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
+            size += len(block)
+            check_expansion(path.name, stored, size)
+            breaks = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) or block.count(b"\r")
+            lines += breaks
+            unbroken = 0 if breaks else unbroken + len(block)
+            if unbroken > limits.MAX_LINE_BYTES:
+                raise UserError(f"{path.name} has a line of over {limits.MAX_LINE_BYTES:,} bytes, the limit for a row.")
+            if len(sample) < _SAMPLE_BYTES and not block.isascii():
+                sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
+    if hints.encoding and not (hints.inherited and hints.encoding.startswith(("utf", "cp125", *_CODE_PAGES))):
+        return Survey(lines, hints.encoding)
+    code_pages = [hints.encoding] if hints.encoding and not hints.encoding.startswith("utf") else _CODE_PAGES
+    found = chardet.detect(
+        sample, include_encodings=_UNICODE + code_pages, no_match_encoding=code_pages[0], prefer_superset=True
+    )
+    return Survey(lines, codecs.lookup(found["encoding"] or "utf-8").name)
+
+
+def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    """Split lines into cells, allowing spaces around quoted values."""
+    padding = re.compile(f'" +(?={re.escape(separator)}|\\s*$)')
+    if separator == " ":
+        lines = (line.strip(" \r\n") + "\n" for line in lines)
+    else:
+        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def usual_width(rows: Iterable[Row]) -> int:
+    """The commonest number of cells in a row; the larger, in a tie."""
+    counts = Counter(len(row) for row in rows if not is_blank(row))
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def find_separator(lines: Sequence[str], hints: Hints) -> str:
+    """The separator that reveals the wanted names and gives the most even rows; the rarer in text, in a tie."""
+    if hints.separator and not hints.inherited:
+        return hints.separator
+
+    def merit(separator: str) -> tuple[bool, bool, bool, float]:
+        rows = [row for row in split_lines(lines, separator) if not is_blank(row)]
+        width = usual_width(rows)
+        even = sum(len(row) == width for row in rows) / max(len(rows), 1)
+        if hints.names and width == len(hints.names):
+            return True, True, True, even
+        has_names = any(count_wanted(row, hints) for row in rows[:30] if len(row) >= width - 1)
+        # Spaces separate only when the names say so.
+        return has_names and separator != " " and width > 1, has_names, width > 1 and separator != " ", even
+
+    candidates = [separator for separator in (hints.separator, "\t", ";", "|", ",", " ") if separator]
+    present = [separator for separator in candidates if separator == "," or any(separator in line for line in lines)]
+    return max(present, key=lambda separator: (*merit(separator), separator != " "))
+
+
+def find_decimal(rows: Sequence[Row]) -> str | None:
+    """The decimal mark that most columns of numbers show, if any does."""
+    marks = Counter(shown_decimal(column) for column in zip(*rows, strict=False))
+    return None if marks["."] == marks[","] else max(".,", key=marks.__getitem__)

@@ -1,0 +1,103 @@
+"""What every file format is reduced to: named columns of cells, not yet interpreted."""
+
+import datetime
+import unicodedata
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from tuner import limits
+from tuner.errors import UserError
+
+BATCH_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known about a file before it is opened."""
+
+    wanted: tuple[str, ...] = ()  # columns that should be there: they point to the sheet and the header row
+    names: tuple[str, ...] = ()
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    # For new data the hints come from the training file, and give way to what the new file shows.
+    inherited: bool = False
+
+
+class Source:
+    """An opened table. Formats that can stream override `read` and `batches`; the others pass their columns."""
+
+    def __init__(self, name: str, names: list[str], columns: list[Any] | None = None) -> None:
+        self.name = name
+        self.unnamed = {index for index, given in enumerate(names) if not clean_name(given)}
+        self.names = [clean_name(given) or f"column {index + 1}" for index, given in enumerate(names)]
+        self.notes: list[str] = []
+        self.header_advice = ""  # added to the message about an absent column
+        self.variable_labels: dict[int, str] = {}
+        self.value_labels: dict[int, dict[str, str]] = {}
+        self.decimal: str | None = "."  # None when the file does not show its decimal mark
+        self.points_may_group = False  # whether 1.234 could be a thousand when the mark is not shown
+        self.encoding: str | None = None
+        self._columns = columns or []
+
+    def read(self, verbatim: Collection[int] = ()) -> list[Any]:
+        """Every column as an Arrow array. The `verbatim` ones keep their spelling even if they look like numbers."""
+        return list(self._columns)
+
+    def batches(self, verbatim: Collection[int] = ()) -> Iterator[list[Any]]:
+        """The same, a bounded number of rows at a time."""
+        columns = self.read(verbatim)
+        rows = batch_rows(len(columns))
+        for start in range(0, len(columns[0]), rows):
+            yield [column.slice(start, rows) for column in columns]
+
+
+def batch_rows(width: int) -> int:
+    return max(BATCH_CELLS // max(width, 1), 100)
+
+
+def clean_name(name: str) -> str:
+    """A column's name without outer spaces or line breaks, and with its accents composed."""
+    return unicodedata.normalize("NFC", " ".join(name.replace("\ufeff", "").split()))
+
+
+def folded(name: str) -> str:
+    """The form in which names are compared when no exact match exists."""
+    return clean_name(name).casefold()
+
+
+def cell_text(value: Any) -> str:
+    """A Python value as a clean CSV would spell it."""
+    if isinstance(value, datetime.timedelta):
+        value = value.total_seconds()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def text_column(values: Any) -> pa.Array:
+    return pa.array([cell_text(value) for value in values], pa.string())
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    """Refuse a table that is too large to hold."""
+    if columns > limits.MAX_COLUMNS:
+        raise UserError(f"{name} has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}. Keep fewer.")
+    if rows * columns > limits.MAX_CELLS:
+        raise UserError(
+            f"{name} has about {rows:,} rows of {columns:,} columns, and the limit is {limits.MAX_CELLS:,} cells. "
+            "Save a sample of its rows, or fewer columns."
+        )
+
+
+def check_expansion(name: str, stored: int, expanded: int) -> None:
+    """Refuse a small file that unpacks to far more than any real table does."""
+    if expanded > max(limits.EXPANSION_ALLOWANCE_BYTES, limits.MAX_EXPANSION * stored):
+        raise UserError(
+            f"{name} expands to over {limits.MAX_EXPANSION} times its size, which is the limit for a compressed file. "
+            "If it is a real table, save it as plain CSV."
+        )

@@ -1,0 +1,271 @@
+"""CSV and its relatives. Arrow parses blocks of regular rows; from the first irregular one, the csv module does."""
+
+import csv
+import io
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from tuner.errors import UserError, quoted
+from tuner.table.cells.numbers import GAP_MARKERS, plain_numbers
+from tuner.table.cells.text import trimmed
+from tuner.table.files import dialect
+from tuner.table.files.compression import open_bytes
+from tuner.table.files.layout import HEAD_ROWS, TAIL_ROWS, Row, find_footer, find_layout, is_blank, may_be_footer
+from tuner.table.files.source import Hints, Source, batch_rows, cell_text, check_size
+
+BLOCK_CHARACTERS = 8 * 2**20
+_HEAD_CHARACTERS = 100_000
+_SEPARATOR_NAMES = {";": "semicolons", "\t": "tabs", " ": "spaces"}
+
+
+class TextFile(Source):
+    def __init__(self, path: Path, hints: Hints) -> None:
+        self._path = path
+        self._survey = dialect.survey(path, hints)
+        lines = self._head()
+        self._separator = dialect.find_separator(lines, hints)
+        reader: Any = dialect.split_lines(lines, self._separator)
+        rows, ends = [], [0]
+        for row in reader:
+            rows.append(row)
+            ends.append(reader.line_num)
+        check_size(path.name, 0, max(map(len, rows), default=0))
+        layout = find_layout(path.name, rows, hints)
+        self._skipped_lines = ends[layout.start]
+
+        body = [row for row in rows[layout.start :] if not is_blank(row)]
+        names = layout.names
+        self._row_width = dialect.usual_width(body) or len(names)
+        if self._row_width == len(names) + 1 and _has_row_names(lines[self._skipped_lines :], body):
+            names = ["", *names]
+        self._header_width = len(names)
+        while len(names) > self._row_width and not names[-1]:
+            names = names[:-1]
+        super().__init__(path.name, names)
+        self.variable_labels, self.header_advice = layout.units, layout.advice
+        self.encoding = self._survey.encoding
+        self._sample = [row for row in body if len(row) == self._row_width]
+        shown = dialect.find_decimal(self._sample) or ("." if self._separator == "," else None)
+        self.decimal = (shown or hints.decimal) if hints.inherited else (hints.decimal or shown)
+        self.points_may_group = self._separator == ";"
+        self.notes = [*self._dialect_notes(), *layout.notes]
+
+    def _open(self) -> IO[str]:
+        return io.TextIOWrapper(open_bytes(self._path), self._survey.encoding, newline="")
+
+    def _head(self) -> list[str]:
+        lines: list[str] = []
+        size = 0
+        with self._open() as text:
+            while len(lines) < HEAD_ROWS and (size < _HEAD_CHARACTERS or len(lines) < 10) and (line := text.readline()):
+                lines.append(line)
+                size += len(line)
+        start = "".join(lines[:3])[:1000].lstrip("\ufeff \r\n")
+        if start.count("\0") > 1 + len(start) // 4 or "\x01" in start or "\x03" in start:
+            raise UserError(
+                f"{self._path.name} is not a table in a format that can be read (CSV, Excel, Stata, SPSS, SAS or "
+                "Parquet). If it is UTF-16 text without a byte-order mark, set data.encoding: utf-16-le."
+            )
+        if start.lower().startswith(("<!doctype", "<html", "<?xml", "<table", '{"', "[{")):
+            raise UserError(f"{self._path.name} holds a web page, XML or JSON. Save the table as CSV or xlsx.")
+        return [line.removeprefix("\ufeff") for line in lines]
+
+    def _dialect_notes(self) -> Iterator[str]:
+        if self._separator != ",":
+            yield f"Values are separated by {_SEPARATOR_NAMES.get(self._separator, quoted(self._separator))}."
+        if self.decimal == ",":
+            yield "Numbers have a decimal comma."
+        if not self._survey.encoding.startswith("utf"):
+            yield f"The text was read as {self.encoding}; if letters look wrong, set data.encoding."
+
+    def read(self, verbatim: Collection[int] = ()) -> list[Any]:
+        check_size(self.name, self._survey.lines, len(self.names))
+        notes = list(self.notes)
+        batches = list(self.batches(verbatim))
+        chunks = [[batch[index] for batch in batches] for index in range(len(self.names))]
+        if mixed := [index for index, column in enumerate(chunks) if len({chunk.type for chunk in column}) > 1]:
+            # These began as numbers and went on as text, so the spelling of their numbers matters after all.
+            del batches, chunks
+            self.notes = notes
+            return self.read([*verbatim, *mixed])
+        return [_joined(column) for column in chunks]
+
+    def batches(self, verbatim: Collection[int] = ()) -> Iterator[list[Any]]:
+        numeric = self._numeric_columns() - set(verbatim)
+        line = self._skipped_lines
+        with self._open() as text:
+            for _ in range(line):
+                text.readline()
+            blocks = _blocks(text)
+            for block, is_last in blocks:
+                columns = self._parse(block, numeric) or self._parse(block, set())
+                if columns is None:
+                    rest = itertools.chain([block], (later for later, _ in blocks))
+                    lines = (one for part in rest for one in io.StringIO(part, newline=""))
+                    yield from self._irregular_batches(lines, line, numeric)
+                    return
+                line += len(columns[0])
+                yield self._finish(columns, numeric, is_last)
+
+    def _numeric_columns(self) -> set[int]:
+        """The columns that begin as plain numbers, which Arrow can convert as it parses."""
+        if self.decimal is None and self.points_may_group:
+            return set()
+        mark = self.decimal or "."
+        columns = itertools.islice(zip(*self._sample, strict=True), len(self.names))
+        return {index for index, cells in enumerate(columns) if _are_plain_numbers(cells, mark)}
+
+    def _parse(self, block: str, numeric: set[int]) -> list[Any] | None:
+        """A block's columns, with one row per line; or None if Arrow cannot be trusted with it."""
+        width = len(self.names)
+        if self._row_width < width or self._separator in (" ", self.decimal if numeric else None):
+            return None
+        labels = [str(index) for index in range(self._row_width)]
+        types = {label: pa.float64() if index in numeric else pa.string() for index, label in enumerate(labels)}
+        try:
+            columns = arrow_csv.read_csv(
+                pa.BufferReader(_owned_bytes(block)),
+                arrow_csv.ReadOptions(column_names=labels, block_size=max(2**20, 2000 * width)),
+                arrow_csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
+                arrow_csv.ConvertOptions(
+                    column_types=types, null_values=GAP_MARKERS, decimal_point=self.decimal or ".", check_utf8=False
+                ),
+            ).columns
+        except pa.ArrowInvalid:
+            return None
+        texts = [column for column in columns if column.type == pa.string()]
+        # Arrow forgives an unclosed quote, and takes a quote after a space literally.
+        if '"' in block and any(pc.any(pc.match_substring_regex(cells, '[\r\n]|^ +"')).as_py() for cells in texts):
+            return None
+        if any(trimmed(extra).null_count < len(extra) for extra in columns[width:]):
+            return None
+        return columns[:width]
+
+    def _irregular_batches(self, lines: Iterable[str], lines_before: int, numeric: set[int]) -> Iterator[list[Any]]:
+        size = batch_rows(len(self.names)) // 4 + TAIL_ROWS
+        rows: list[Row] = []
+        for row in self._checked_rows(lines, lines_before):
+            rows.append(row)
+            if len(rows) == size + TAIL_ROWS:
+                yield self._finish(_transposed(rows[:size]), numeric, is_last=False)
+                del rows[:size]
+        if rows:
+            yield self._finish(_transposed(rows), numeric, is_last=True)
+
+    def _checked_rows(self, lines: Iterable[str], lines_before: int) -> Iterator[Row]:
+        """Rows of the table's width. A row of another width may have shifted, so is allowed only as a footnote."""
+        width = len(self.names)
+        reader: Any = dialect.split_lines(lines, self._separator, strict=True)
+        footnote: tuple[int, Row] | None = None
+        footer: list[Row] = []
+        line = lines_before + 1
+        try:
+            for row in reader:
+                if is_blank(row) or row == ["\x1a"]:  # the end-of-file mark of old Windows programs
+                    pass
+                elif width <= len(row) <= max(self._row_width, self._header_width) and is_blank(row[width:]):
+                    if footnote:
+                        raise self._uneven(*footnote)
+                    yield row[:width]
+                elif len(footer) < TAIL_ROWS and len(row) < width and may_be_footer(_padded(row, max(width, 2))):
+                    footnote = footnote or (line, row)
+                    footer.append(row)
+                else:
+                    raise self._uneven(line, row)
+                line = lines_before + reader.line_num + 1
+        except csv.Error:
+            raise UserError(
+                f"{self.name}, line {line}: a quote (\") opens a value and is not closed at that value's end. "
+                "Close it, or double any quote that belongs to the text."
+            ) from None
+        if footnote:
+            self.notes.append(f"Notes under the table were skipped, from line {footnote[0]}: {quoted(footnote[1][0])}.")
+
+    def _uneven(self, line: int, row: Row) -> UserError:
+        cause = (
+            f"Put quotes around any value that holds {quoted(self._separator)}, or give every column a name."
+            if len(row) > len(self.names)
+            else "Complete or remove the line; if it is the last, the file may have been cut short."
+        )
+        return UserError(
+            f"{self.name}, line {line} has {len(row)} value(s), but the table has {len(self.names)} columns: "
+            f"{quoted(self._separator.join(row))}. {cause}"
+        )
+
+    def _finish(self, columns: list[Any], numeric: set[int], is_last: bool) -> list[Any]:
+        columns = _without_blank_rows(columns)
+        rows = len(columns[0])
+        if is_last and rows and may_be_footer(_as_rows(columns, rows - 1)[0]):
+            count, notes = find_footer(_as_rows(columns, max(rows - TAIL_ROWS, 0)))
+            self.notes += notes
+            columns = [column.slice(0, rows - count) for column in columns]
+        for index in numeric:
+            if columns[index].type == pa.string():
+                numbers = plain_numbers(trimmed(columns[index]), self.decimal or ".")
+                columns[index] = columns[index] if numbers is None else numbers
+        return columns
+
+
+def _blocks(text: IO[str]) -> Iterator[tuple[str, bool]]:
+    """Whole lines in blocks, and whether each is the last. The last is never short, so a footer lies within it."""
+    block = text.read(BLOCK_CHARACTERS) + text.readline()
+    while block:
+        following = text.read(BLOCK_CHARACTERS) + text.readline()
+        if len(following) < BLOCK_CHARACTERS // 8:
+            block, following = block + following, ""
+        yield block, not following
+        block = following
+
+
+def _owned_bytes(block: str) -> pa.Buffer:
+    """UTF-8 in Arrow's own memory, which its threads can release without Python's help, even at exit."""
+    return pa.scalar(block, pa.large_string()).as_buffer()
+
+
+def _are_plain_numbers(cells: Sequence[str], mark: str) -> bool:
+    for cell in set(cells).difference(GAP_MARKERS):
+        if (len(cell) > 15 and cell.isdigit()) or (mark == "," and "." in cell):  # a long id would lose digits
+            return False
+        try:
+            float(cell.replace(mark, "."))
+        except ValueError:
+            return False
+    return True
+
+
+def _has_row_names(lines: Sequence[str], rows: Sequence[Row]) -> bool:
+    """R's write.table starts each row with a quoted name that has no heading."""
+    quoted_first = all(line.startswith('"') for line in lines if line.strip())
+    return quoted_first and len({row[0] for row in rows}) == len(rows) and any(row[-1].strip() for row in rows)
+
+
+def _without_blank_rows(columns: list[Any]) -> list[Any]:
+    blank = None
+    for column in sorted(columns, key=lambda column: column.type == pa.string()):
+        is_empty = (trimmed(column) if column.type == pa.string() else column).is_null()
+        blank = is_empty if blank is None else pc.and_(blank, is_empty)
+        if not pc.any(blank).as_py():
+            return columns
+    return [column.filter(pc.invert(blank)) for column in columns]
+
+
+def _joined(parts: list[Any]) -> Any:
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type if parts else pa.string())
+
+
+def _padded(row: Row, width: int) -> Row:
+    return [*row, *[""] * (width - len(row))]
+
+
+def _transposed(rows: Sequence[Row]) -> list[Any]:
+    return [pa.chunked_array([pa.array(cells, pa.string())]) for cells in zip(*rows, strict=True)]
+
+
+def _as_rows(columns: list[Any], start: int) -> list[Row]:
+    return list(zip(*(map(cell_text, column.slice(start).to_pylist()) for column in columns), strict=True))

@@ -1,0 +1,135 @@
+"""Decide whether a column is numeric, categorical or a date, and record how to read it again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from tuner.errors import UserError, listed, quoted
+from tuner.table.cells.dates import looks_like_date
+from tuner.table.cells.numbers import GAP_MARKERS, looks_like_number
+from tuner.table.cells.text import distinct, spread, without
+from tuner.table.column import Column, Reading, are_codes, renamed
+
+Kind = Literal["numeric", "categorical", "date"]
+
+_FEW_VALUES = 20  # up to this many distinct numbers can be codes, such as 0, 1, 2 and 3+
+
+
+@dataclass
+class Rule:
+    """How one column was read. It is saved with the model, so that new data need no inference."""
+
+    name: str
+    kind: Kind
+    missing: list[str] = field(default_factory=list)
+    decimal: str | None = None
+    dayfirst: bool | None = None
+    levels: list[str] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)  # the level that each code stands for
+    markers_are_gaps: bool = False
+
+
+@dataclass
+class Variable:
+    """An interpreted column."""
+
+    rule: Rule
+    values: Any  # float64, datetime64[us] or a Categorical
+    note: str = ""
+
+
+def interpret(column: Column) -> Variable:
+    """Read a column as what its cells show it to be. A stray cell among numbers or dates is refused by name."""
+    if column.is_categorical or (column.labels and _is_fully_labelled(column)):
+        return as_categories(column)
+    if column.is_dates:
+        return _accepted(column, "date", column.dates())
+    if not column.is_text:
+        return _accepted(column, "numeric", column.numbers())
+
+    sample = spread(without(column.cells, [*GAP_MARKERS, *column.missing]).drop_null())
+    note = ""
+    attempts: list[tuple[Kind, Callable[[], Reading], Callable[[str], bool]]] = [
+        ("numeric", column.numbers, looks_like_number),
+        ("date", column.dates, looks_like_date),
+    ]
+    for kind, read, looks_right in attempts:
+        if sample and not any(map(looks_right, sample)):
+            continue  # words, ids and prose are spared a full parse
+        reading = read()
+        if not len(reading.bad):
+            return _accepted(column, kind, reading)
+        good = reading.values[~pd.isna(reading.values)]
+        _, strays = distinct(column.cells.take(reading.bad))
+        if _are_slips(len(good), len(pd.unique(good)), len(reading.bad), len(strays)):
+            raise _stray_error(column, kind, reading, ", or list the column in data.categorical or data.exclude")
+        if len(good) > len(reading.bad):
+            note = (
+                f"{quoted(column.name)} mixes {'numbers' if kind == 'numeric' else 'dates'} with text such as "
+                f"{listed(strays.slice(0, 3).to_pylist())}, so it is read as categories."
+            )
+    variable = as_categories(column)
+    variable.note = note
+    return variable
+
+
+def _are_slips(good: int, distinct_good: int, bad: int, distinct_bad: int) -> bool:
+    """Whether unreadable cells are slips or missing codes among values, and not levels of a column of codes."""
+    if good > bad and bad <= max(1, 0.02 * (good + bad)):
+        return True
+    is_measured = distinct_good > _FEW_VALUES or (distinct_good > 2 and 2 * distinct_good > good > bad)
+    return is_measured and (distinct_bad <= 3 or bad <= 0.1 * (good + bad))
+
+
+def _is_fully_labelled(column: Column) -> bool:
+    """Labels on only some values, such as 99 for "refused", leave a measurement a measurement."""
+    if column.is_text:
+        return True
+    levels = column.codes().categories
+    return len(levels) > 0 and bool(levels.isin(column.labels).all())
+
+
+def as_kind(column: Column, kind: Kind, remedy: str = "") -> Variable:
+    """Read a column that must be numbers or dates."""
+    reading = column.numbers() if kind == "numeric" else column.dates()
+    if len(reading.bad):
+        raise _stray_error(column, kind, reading, remedy)
+    return _accepted(column, kind, reading)
+
+
+def as_categories(column: Column, markers_are_gaps: bool | None = None) -> Variable:
+    values = column.codes(markers_are_gaps)
+    if markers_are_gaps is None:
+        markers_are_gaps = are_codes(values.categories.tolist())
+    labels = column.level_names()
+    if labels:
+        values = renamed(values, lambda code: labels.get(code, code))
+    levels = values.categories.tolist()
+    rule = Rule(
+        column.name,
+        "categorical",
+        column.missing_codes(),
+        levels=levels,
+        labels=labels,
+        markers_are_gaps=markers_are_gaps,
+    )
+    return Variable(rule, values)
+
+
+def _accepted(column: Column, kind: Kind, reading: Reading) -> Variable:
+    if reading.doubt:
+        key = 'data.decimal to "." or ","' if kind == "numeric" else "data.dayfirst to true (day/month) or false"
+        raise UserError(f"{reading.doubt} Set {key}.")
+    # A missing code that the config gave by its label is saved by its number too, for files without labels.
+    missing = column.missing_codes()
+    rule = Rule(column.name, kind, missing, reading.style.decimal, reading.style.dayfirst)
+    return Variable(rule, reading.values, reading.example)
+
+
+def _stray_error(column: Column, kind: Kind, reading: Reading, remedy: str) -> UserError:
+    others = " like the column's others" if np.any(~pd.isna(reading.values)) else ""
+    problem = f"is not a {'number' if kind == 'numeric' else 'date'}{others}"
+    return column.error(reading.bad, problem, f"Correct it, or list it in data.missing if it marks a gap{remedy}.")

@@ -1,0 +1,193 @@
+"""From a config to the Table that is tuned on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tuner.config import Config, values_of
+from tuner.config.checks import task_conflicts
+from tuner.errors import UserError, quoted, raise_all
+from tuner.table import design
+from tuner.table.column import Column, Style
+from tuner.table.files import Source, open_table, read_example
+from tuner.table.filters import meets
+from tuner.table.kinds import Rule
+from tuner.table.predictors import Predictors, read_predictors
+from tuner.table.recipe import RECIPE_FORMAT, indicator_names
+from tuner.table.roles import Roles, assign_roles, hints_of
+from tuner.table.table import LeftOut, RowCounts, Table
+from tuner.table.target import Target, class_named, read_target
+
+
+def load(config: Config, frame: pd.DataFrame | None) -> Table:
+    data, hints = config.data, hints_of(config)
+    if frame is None and data.example:
+        return _Loader(config, read_example(data.example, hints)).table()
+    origin = data.path if frame is None else frame
+    if origin is None:
+        raise UserError("No table is named. Set data.path or data.example in the config, or pass --data FILE.")
+    with open_table(origin, hints) as source:
+        table = _Loader(config, source).table()
+    pa.default_memory_pool().release_unused()
+    return table
+
+
+class _Loader:
+    def __init__(self, config: Config, source: Source) -> None:
+        self.config, self.source = config, source
+        self.roles: Roles = assign_roles(config, source)
+        self.cells = source.read(self.roles.verbatim)
+        self.row_numbers = np.arange(1, len(self.cells[0]) + 1)
+        if not len(self.row_numbers):
+            raise UserError(f"{source.name} has column names but no data rows. Save or export the table again.")
+        self.kept = self.row_numbers - 1
+        self.dropped: dict[str, int] = {}
+
+    def column(self, index: int) -> Column:
+        style = Style(self.config.data.decimal, self.config.data.dayfirst)
+        missing = self.roles.missing.get(index, ())
+        return Column.of(self.source, index, self.cells[index], self.row_numbers, missing=missing, style=style)
+
+    def take_column(self, index: int) -> Column:
+        """A column whose cells are needed no more afterwards, so that the table is never held twice."""
+        column = self.column(index)
+        self.cells[index] = None
+        return column
+
+    def keep(self, positions: np.ndarray, reason: str) -> None:
+        """Narrow the kept rows, by a mask or by positions among them, and count the rest."""
+        before, self.kept = len(self.kept), self.kept[positions]
+        if len(self.kept) < before:
+            self.dropped[reason] = self.dropped.get(reason, 0) + before - len(self.kept)
+
+    def filter_rows(self) -> None:
+        data, read = self.config.data, len(self.row_numbers)
+        if data.rows:
+            if max(data.rows.start, data.rows.to or 0) > read:
+                raise UserError(f"{self.config.locate('data.rows')} goes past the {read:,} rows of {self.source.name}.")
+            self.keep(np.arange(data.rows.start - 1, data.rows.to or read), "outside data.rows")
+        place = self.config.locate("data.where")
+        masks = [
+            meets(self.column(index).take(self.kept), data.where[name], index in self.roles.categorical, place)
+            for name, index in self.roles.where.items()
+        ]
+        if masks:
+            self.keep(np.logical_and.reduce(masks), "not matching data.where")
+            if not len(self.kept):
+                raise UserError(f"{place} keeps none of the rows of {self.source.name}. Loosen it.")
+
+    def role(self, key: str, read: Callable[[Column], Any]) -> Any:
+        index = self.roles.single.get(key)
+        return None if index is None else read(self.column(index).take(self.kept))
+
+    def role_name(self, key: str) -> str | None:
+        return self.source.names[self.roles.single[key]] if key in self.roles.single else None
+
+    def table(self) -> Table:
+        config, source, roles = self.config, self.source, self.roles
+        self.filter_rows()
+        is_categorical = roles.single["data.target"] in roles.categorical
+        target: Target = self.role("data.target", lambda column: read_target(column, config, is_categorical))
+        self.keep(target.present, "no target")
+        _check_against_target(config, target)
+
+        ids = self.role("data.id", Column.verbatim)
+        weight = self.role("data.weight", design.read_weights)
+        group, group_names = self.role("data.group", design.read_groups) or (None, None)
+        time = self.role("data.time", design.read_times)
+        split_column = self.role("split.column", design.read_parts)
+        predictors = read_predictors(self.take_column, self.kept, roles)
+        reasons = {index: why for index, why in roles.unused.items() if index not in source.unnamed}
+        reasons = dict(sorted((reasons | predictors.left_out).items()))
+        if not predictors.values:
+            why = "; ".join(f"{quoted(source.names[index])}: {reasons[index]}" for index in list(reasons)[:8])
+            raise UserError(
+                f"{source.name} has no column left to predict from ({why or 'the target is its only column'}). "
+                "To use a column that was left out, name it in data.predictors."
+            )
+
+        indicators = {name: indicator_names(name, levels) for name, levels in predictors.indicators.items()}
+        labels = source.variable_labels
+        return Table(
+            source=source.name,
+            predictors=pd.DataFrame(predictors.values, copy=False),
+            target=target.values,
+            target_name=target.rule.name,
+            task=target.task,
+            classes=target.classes,
+            event=target.event,
+            class_aliases=target.rule.labels,
+            row_numbers=self.row_numbers[self.kept],
+            ids=ids,
+            weight=weight.values if weight else None,
+            group=group,
+            group_names=group_names,
+            time=time,
+            split_column=split_column,
+            keys=pd.DataFrame(predictors.keys | ({} if ids is None else {ids.name: ids}), copy=False),
+            left_out=tuple(LeftOut(source.names[index], reason) for index, reason in reasons.items()),
+            rows=RowCounts(len(self.row_numbers), len(self.kept), self.dropped),
+            notes=(*source.notes, *filter(None, [target.note]), *predictors.notes),
+            variable_labels={
+                source.names[i]: text for i, text in source.variable_labels.items() if i < len(self.cells)
+            },
+            value_labels={source.names[index]: codes for index, codes in source.value_labels.items()},
+            indicators=indicators,
+            charted=self.charted(predictors, indicators, reasons),
+            recipe=self.recipe(target, predictors, weight.rule if weight else None),
+        )
+
+    def charted(
+        self, predictors: Predictors, indicators: dict[str, tuple[str, ...]], reasons: dict[int, str]
+    ) -> tuple[str, ...] | None:
+        if self.roles.charted is None:
+            return None
+        names = [self.source.names[index] for index in self.roles.charted]
+        charted = [one for name in names for one in indicators.get(name, [name]) if one in predictors.values]
+        if names and not charted:
+            why = reasons.get(self.roles.charted[0], "the target")
+            raise UserError(
+                f"{self.config.locate('report.predictors')} names {quoted(names[0])}, which is no predictor ({why})."
+            )
+        return tuple(charted)
+
+    def recipe(self, target: Target, predictors: Predictors, weight: Rule | None) -> dict[str, Any]:
+        data, shown = self.config.data, self.source.decimal
+        rules = [*filter(None, [weight]), *predictors.rules, target.rule]
+        usual = [replace(rule, dayfirst=data.dayfirst) if rule.dayfirst is None else rule for rule in rules]
+        return {
+            "format": RECIPE_FORMAT,
+            "file": {
+                "names": list(data.names),
+                "sheet": data.sheet,
+                "separator": data.separator,
+                "decimal": data.decimal or (shown if shown == "," or self.source.points_may_group else None),
+                "encoding": self.source.encoding,
+            },
+            "columns": {rule.name: _saved(rule) for rule in usual},
+            "predictors": [rule.name for rule in predictors.rules],
+            "indicators": predictors.indicators,
+            "target": target.rule.name,
+            "task": target.task,
+            "transform": data.transform,
+            "classes": list(target.classes),
+            "event": target.event,
+            **{role: self.role_name(f"data.{role}") for role in ("id", "weight", "group")},
+        }
+
+
+def _saved(rule: Rule) -> dict[str, Any]:
+    """Only what differs from the defaults, which keeps a table of thousands of columns small."""
+    defaults = vars(Rule(rule.name, rule.kind))
+    return {"kind": rule.kind} | {key: value for key, value in vars(rule).items() if value != defaults[key]}
+
+
+def _check_against_target(config: Config, target: Target) -> None:
+    raise_all([f"{config.locate(keys[0])} {message}" for keys, message in task_conflicts(config, target.task)])
+    for weights in values_of(config.forest.class_weight):
+        for name in weights if isinstance(weights, dict) else ():
+            class_named(name, target.rule, config.locate("forest.class_weight"))

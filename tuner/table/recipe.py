@@ -1,0 +1,142 @@
+"""Read new data as a run's training table was read. Nothing is inferred again, and no row is dropped."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tuner.errors import UserError, raise_all
+from tuner.table.column import Column, Style, renamed, to_number
+from tuner.table.files import Hints, Source, open_table
+from tuner.table.kinds import Rule
+from tuner.table.names import Names
+from tuner.table.table import Chunk
+from tuner.table.target import transformed
+
+RECIPE_FORMAT = 1
+
+
+def read_by_recipe(recipe: dict[str, Any], data: str | Path | pd.DataFrame) -> Iterator[Chunk]:
+    """Yield a table's rows in order. CSV and Parquet files are streamed, in memory that does not grow with them."""
+    if recipe.get("format") != RECIPE_FORMAT:
+        raise UserError("This model was saved by a later release of forest-tuner. Upgrade to use it.")
+    file = recipe["file"]
+    roles = [recipe[role] for role in ("id", "weight", "group") if recipe[role] is not None]
+    wanted = (recipe["target"], *recipe["predictors"], *roles)
+    hints = Hints(wanted, **{**file, "names": tuple(file["names"])}, inherited=True)
+    with open_table(data, hints) as source:
+        reader = _ChunkReader(recipe, source)
+        rows = 0
+        for cells in source.batches(reader.verbatim):
+            if len(cells[0]):
+                yield reader.chunk(cells, np.arange(rows + 1, rows + len(cells[0]) + 1))
+                rows += len(cells[0])
+        if not rows:
+            raise UserError(f"{source.name} has column names but no data rows.")
+
+
+class _ChunkReader:
+    def __init__(self, recipe: dict[str, Any], source: Source) -> None:
+        self.recipe, self.source = recipe, source
+        self.rules = {name: Rule(name, **saved) for name, saved in recipe["columns"].items()}
+        self.styles = {name: Style() for name in self.rules}
+        names = Names(source)
+        optional = [recipe[role] for role in ("target", "id", "weight", "group") if recipe[role] is not None]
+        # A column that has one predictor's exact name cannot also stand in for another in a different letter case.
+        taken = set(source.names).intersection([*recipe["predictors"], *optional])
+        self.positions: dict[str, int] = {}
+        for name in dict.fromkeys([*recipe["predictors"], *optional]):
+            found = names.candidates(name)
+            is_present = bool(found) and (name in taken or source.names[found[0]] not in taken)
+            if found and not is_present and name in recipe["predictors"]:
+                names.problems.append(f"The model needs {name!r}, but {source.name} has no such column.")
+            elif is_present or name in recipe["predictors"]:
+                index = names.one(name, "The model needs")
+                self.positions |= {} if index is None else {name: index}
+        raise_all(names.problems)
+        self.verbatim = {
+            index
+            for name, index in self.positions.items()
+            if name not in self.rules or self.rules[name].kind != "numeric" or name == recipe["group"]
+        }
+
+    def chunk(self, cells: list[Any], rows: np.ndarray) -> Chunk:
+        recipe = self.recipe
+        columns = {name: Column.of(self.source, index, cells[index], rows) for name, index in self.positions.items()}
+        predictors, unseen = {}, {}
+        for name in recipe["predictors"]:
+            values = self.read(name, columns[name])
+            if name in recipe["indicators"]:
+                levels = recipe["indicators"][name]
+                predictors |= expand(name, values, levels)
+                unseen[name] = (values.codes >= 0) & ~values.isin(levels)
+            else:
+                predictors[name] = values
+
+        target = weight = group = ids = None
+        if recipe["target"] in columns:
+            values = self.read(recipe["target"], columns[recipe["target"]], strict=False)
+            if recipe["task"] == "regression":
+                target = transformed(values, recipe["transform"])
+            else:
+                target = np.append(pd.Index(recipe["classes"]).get_indexer(values.categories), -1)[values.codes]
+        if recipe["weight"] in columns:
+            values = self.read(recipe["weight"], columns[recipe["weight"]], strict=False)
+            weight = np.where(np.isfinite(values) & (values >= 0), values, np.nan)
+        if recipe["group"] in columns:
+            group = columns[recipe["group"]].verbatim().to_numpy(dtype=object, na_value=None)
+        if recipe["id"] in columns:
+            ids = columns[recipe["id"]].verbatim().rename(recipe["id"])
+        return Chunk(pd.DataFrame(predictors, copy=False), rows, ids, target, weight, group, unseen)
+
+    def read(self, name: str, column: Column, strict: bool = True) -> Any:
+        """A predictor's unreadable cell is refused; a target or weight that is not known yet is only a gap."""
+        rule, style = self.rules[name], self.styles[name]
+        column = replace(column, missing=rule.missing, style=style, usual=Style(rule.decimal, rule.dayfirst))
+        if rule.kind == "categorical":
+            return _known_levels(column, rule)
+        reading = column.numbers() if rule.kind == "numeric" else column.dates()
+        if strict and len(reading.bad):
+            wanted = "number" if rule.kind == "numeric" else "date (such as 2024-01-31)"
+            raise column.error(reading.bad, f"is not a {wanted}, as the model needs", "Correct it or leave it blank.")
+        if reading.doubt:
+            plain = "a decimal point and no thousands marks" if rule.kind == "numeric" else "dates such as 2024-01-31"
+            raise UserError(f"{reading.doubt} Save the file with {plain}.")
+        style.decimal = style.decimal or reading.style.decimal
+        style.dayfirst = reading.style.dayfirst if style.dayfirst is None else style.dayfirst
+        return reading.values
+
+
+def _known_levels(column: Column, rule: Rule) -> pd.Categorical:
+    """Match cells to the training levels, whether the file gives labels or codes, and 020 or 20."""
+    values = column.codes(rule.markers_are_gaps)
+    known, own_labels = set(rule.levels), column.level_names()
+    if not own_labels and known.issuperset(values.categories):
+        return values
+    by_number: dict[float | None, list[str]] = {}
+    for level in rule.levels if rule.markers_are_gaps else ():
+        by_number.setdefault({"True": 1.0, "False": 0.0}.get(level, to_number(level)), []).append(level)
+
+    def level_of(code: str) -> str:
+        number = {"True": 1.0, "False": 0.0}.get(code, to_number(code))
+        alike = by_number.get(number, []) if number is not None and abs(number) < 2**53 else []
+        spellings = [own_labels.get(code), code, rule.labels.get(code), alike[0] if len(alike) == 1 else None]
+        return next((spelling for spelling in spellings if spelling in known), None) or own_labels.get(code, code)
+
+    return renamed(values, level_of)
+
+
+def indicator_names(name: str, levels: Sequence[str]) -> tuple[str, ...]:
+    return tuple(f"{name}={level}" for level in levels)
+
+
+def expand(name: str, values: pd.Categorical, levels: Sequence[str]) -> dict[str, np.ndarray]:
+    """One 0/1 column per level. A gap is a gap in each, and any other level is 0 in each."""
+    codes = values.categories.get_indexer(pd.Index(levels, dtype="str"))
+    return {
+        indicator: np.where(values.codes < 0, np.nan, values.codes == code)
+        for indicator, code in zip(indicator_names(name, levels), codes, strict=True)
+    }

@@ -1,0 +1,79 @@
+"""Recognise columns that cannot help or would mislead a forest. The target is never consulted."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from tuner.table.kinds import Variable
+
+RUNNING_NUMBER, UNIQUE_ID = "a running number", "a unique id"
+
+_LEAST_ROWS = 10  # with fewer, distinct values are no sign of anything
+_LONG_NUMBER = 1e13  # account and card numbers; above any amount of money, and any time in milliseconds
+_ID_WORDS = {"id", "pid", "uid", "uuid", "guid", "key", "ref", "serial", "unnamed"}
+_ID_ENDINGS = {"no", "nr", "number", "code", "#"}
+
+
+def why_useless(variable: Variable) -> str | None:
+    """One value with gaps is not constant: whether it is filled in may matter."""
+    values = variable.values
+    if variable.rule.kind == "categorical":
+        is_gap, is_single = values.codes < 0, len(values.categories) == 1
+    elif len(values) > 1 and (values[0] < values[-1] or values[0] > values[-1]):
+        return None
+    else:
+        is_gap, is_single = pd.isna(values), bool((values == values[0]).all())
+    return "empty" if is_gap.all() else "constant" if is_single and not is_gap.any() else None
+
+
+def why_identifying(variable: Variable) -> str | None:
+    """Ids and free text let trees tell rows apart, and a running number leaks the order of a sorted file."""
+    if variable.rule.kind == "categorical":
+        return _identifying_text(variable.values)
+    if variable.rule.kind == "numeric":
+        return _identifying_numbers(variable.rule.name, variable.values)
+    return None
+
+
+def _identifying_text(values: pd.Categorical) -> str | None:
+    filled = int((values.codes >= 0).sum())
+    if filled < _LEAST_ROWS or 2 * len(values.categories) <= filled:
+        return None
+    words = np.mean([len(level.split()) for level in values.categories[:1000]])
+    if len(values.categories) >= 0.9 * filled:
+        return "free text" if words >= 3 else UNIQUE_ID
+    return "free text" if words >= 5 and len(values.categories) > 50 else None
+
+
+def _identifying_numbers(name: str, values: np.ndarray) -> str | None:
+    if not may_identify(values):
+        return None
+    filled = values[np.isfinite(values)]
+    if len(filled) < max(_LEAST_ROWS, 0.9 * len(values)) or (filled != np.floor(filled)).any():
+        return None
+    low, high, steps = filled.min(), filled.max(), np.diff(filled)
+    if (steps > 0).all() or (steps < 0).all():
+        # Rows may have been deleted since the numbering, so most steps, not all, are the smallest one.
+        step = np.abs(steps).min()
+        if (np.abs(steps) == step).mean() >= (0.3 if step == 1 else 0.9):
+            return RUNNING_NUMBER
+    distinct = len(pd.unique(filled))
+    if distinct == len(filled) and high - low < 1.2 * len(filled):
+        return RUNNING_NUMBER
+    if low >= _LONG_NUMBER and distinct == len(filled):
+        return UNIQUE_ID
+    if distinct >= 0.95 * len(filled) and _has_id_name(name):
+        return UNIQUE_ID
+    return None
+
+
+def may_identify(values: np.ndarray) -> bool:
+    """A glance at the first numbers, which clears nearly every column: are they whole and mostly distinct?"""
+    start = values[:500]
+    return not (start > np.floor(start)).any() and 2 * len(set(start.tolist())) > len(start)
+
+
+def _has_id_name(name: str) -> bool:
+    words = re.findall(r"[a-z]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return bool(words) and (not _ID_WORDS.isdisjoint(words) or words[-1] in _ID_ENDINGS)
