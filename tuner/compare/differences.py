@@ -41,9 +41,9 @@ def choice_section(a: RunFolder, b: RunFolder) -> Section:
     lead = f"The final forests differ in {listing([row[0] for row in rows], 12)}."
     for label, other_label, run, other in (("A", "B", a, b), ("B", "A", b, a)):
         ties = run.summary["ties"]
-        if ties and all(row[0] in ties[0] or row[0] == "iterations" for row in rows):
-            if any(all(other.final.get(key) == value for key, value in tie.items()) for tie in ties):
-                lead += f" In {label}'s search, {other_label}'s choice ties with the best."
+        differing = {row[0] for row in rows} - {"iterations"}
+        if differing and any(differing <= tie.keys() and tie.items() <= other.final.items() for tie in ties):
+            lead += f" In {label}'s search, {other_label}'s choice ties with the best."
     return Section("choice", "Chosen settings", lead, [_table("Setting", rows)])
 
 
@@ -121,7 +121,7 @@ def _config(run: RunFolder) -> dict[str, Any]:
         content = dict(YAML(typ="safe").load(run.config))
     except (YAMLError, TypeError, ValueError) as error:
         raise UserError(f"{run.path / 'config.yaml'} is damaged. Restore it from a copy.") from error
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, section in content.items():
         flat |= (
             {f"{name}.{key}": each for key, each in section.items()} if isinstance(section, dict) else {name: section}

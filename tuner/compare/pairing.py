@@ -92,7 +92,7 @@ def pair_on_file(a: RunFolder, b: RunFolder, data: Path) -> Pair:
 
 def _pair(first: _Rows, second: _Rows, n_classes: int, where: str, notes: list[str], cautions: list[str]) -> Pair:
     weights = [rows.facts["weight"].to_numpy(float) for rows in (first, second) if "weight" in rows.facts]
-    weight = weights[0] if len(weights) == 2 and np.allclose(*weights, atol=0) else None
+    weight = weights[0] if len(weights) == 2 and np.allclose(weights[0], weights[1], atol=0) else None
     if weights and weight is None:
         cautions = [*cautions, "The runs weight their rows differently. Here every row counts the same."]
     group = None

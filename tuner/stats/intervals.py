@@ -6,7 +6,7 @@ freedom. benchmarks/simulations.py measures the coverage.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -59,8 +59,10 @@ def estimate(metric: str, sample: Sample, predictions: np.ndarray) -> Estimate:
     if metric == "r_squared":  # even on the log of the unexplained share, so that it never passes 1
         factor = math.exp(min(_t_quantile(spread.tail_freedom) * spread.error / (loss or 1.0), 50))
         return Estimate(value, 1 - loss * factor, 1 - loss / factor)
-    rarest = np.bincount(sample.target).min() / len(sample) if metric == "auc" else 1.0
-    return _wilson(max(value, 0.0), spread, rarest * sample.effective_size)
+    if metric == "error_rate":
+        return _wilson(value, spread.error, spread.freedom, sample.effective_size)
+    rarest = np.bincount(sample.target).min() / len(sample)
+    return _wilson(max(value, 0.0), spread.error, spread.tail_freedom, rarest * sample.effective_size)
 
 
 def loss_estimate(metric: str, sample: Sample, losses: np.ndarray) -> Estimate:
@@ -70,7 +72,12 @@ def loss_estimate(metric: str, sample: Sample, losses: np.ndarray) -> Estimate:
     found = Estimate(value)
     if spread is not None:
         t = _t_quantile(spread.tail_freedom)
-        low, high = max(value + spread.reach(-t), 0.0), value + spread.reach(t)
+        upper = spread
+        if metric != "brier" and spread.skew > 0:
+            # The samples whose mean falls short are those that show least of an unbounded loss's skew. Doubling it,
+            # unless it is plain already, is the rule that covered best in simulation.
+            upper = replace(spread, skew=max(spread.skew, min(2 * spread.skew, 0.8)))
+        low, high = max(value + spread.reach(-t), 0.0), value + upper.reach(t)
         if sample.n_classes:
             # No sample rules out confident mistakes that are too rare to have turned up in it.
             high = max(high, 1 - TAIL ** (1 / sample.effective_size))
@@ -160,11 +167,11 @@ def _paired(value: float, spread: _Spread | None, padding: float = 0.0) -> Estim
     return Estimate(value, value + min(-plain, spread.reach(-t)), value + max(plain, spread.reach(t)))
 
 
-def _wilson(share: float, spread: _Spread, size_at_the_ends: float) -> Estimate:
+def _wilson(share: float, error: float, freedom: float, size_at_the_ends: float) -> Estimate:
     """Wilson's interval, for the number of coin flips that would vary as much as this share does."""
     variance = share * (1 - share)
-    size = variance / spread.error**2 if variance > 1e-12 and spread.error > 1e-12 else size_at_the_ends
-    pull = _t_quantile(spread.freedom) ** 2 / size
+    size = variance / error**2 if variance > 1e-12 and error > 1e-12 else size_at_the_ends
+    pull = _t_quantile(freedom) ** 2 / size
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(max(pull * variance, 0) + pull**2 / 4) / (1 + pull)
     return Estimate(share, max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0))

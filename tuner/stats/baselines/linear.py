@@ -51,7 +51,7 @@ def linear_baseline(
     if coding.is_constant:
         return LinearBaseline(constant_baseline(whole, train), 0.0, len(rows))
     predictions = np.zeros((len(whole), whole.n_classes) if whole.n_classes else len(whole))
-    n_categorical = max(np.count_nonzero(level_counts >= 0), 1)
+    n_categorical = max(int(np.count_nonzero(level_counts >= 0)), 1)
     max_levels = max(MAX_LEVEL_COEFFICIENTS // (n_categorical * max(whole.n_classes - 1, 1)), 2)
 
     with one_blas_thread():
@@ -143,8 +143,9 @@ class _Fits:
             return self._ridge.fit(weight, penalty, tolerance, self._starts.get(fold))
 
         # Small fits are mostly Python, where threads only get in each other's way.
-        is_small = len(self._weight) * self._ridge.n_outputs < 10_000
-        return dict(zip(folds, in_order(without, folds, 1 if is_small else self._threads), strict=True))
+        if len(self._weight) * self._ridge.n_outputs < 10_000:
+            return {fold: without(fold) for fold in folds}
+        return dict(zip(folds, in_order(without, folds, self._threads, self._ridge.stop), strict=True))
 
     def _out_of_fold(self, fits: dict[int | None, np.ndarray]) -> np.ndarray:
         scores = np.full((self._ridge.n_outputs, len(self._weight)), np.nan)

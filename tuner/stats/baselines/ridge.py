@@ -1,10 +1,11 @@
 """One ridge fit, least-squares or logistic, by L-BFGS."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import minimize
 
+from forest import StopFlag, Stopped
 from tuner.stats.baselines.design import Design
 
 MAX_STEPS = 500
@@ -19,6 +20,7 @@ class Ridge:
     variances: np.ndarray  # of each term
     target: np.ndarray  # standardised, or class indices
     n_classes: int
+    stop: StopFlag = field(default_factory=StopFlag)  # so that Ctrl-C need not wait for fits on other threads
 
     @property
     def n_outputs(self) -> int:
@@ -38,6 +40,8 @@ class Ridge:
         of_actual = self.target * len(shares) + np.arange(len(shares)) if self.n_classes > 2 else None
 
         def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+            if self.stop.is_set():
+                raise Stopped
             coefficients = scaled.reshape(unit.shape) * unit
             loss, residuals = self._loss(self.design.times(coefficients), shares, of_actual)
             pull = penalties * coefficients

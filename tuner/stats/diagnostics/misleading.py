@@ -37,7 +37,7 @@ def correlated(
 ) -> list[list[str]]:
     """Groups of leading predictors, each strongly rank-correlated with its group's first. They share their credit."""
     leading = [index for index in _leading(importance) if level_counts[index] <= 2]  # only these have an order
-    ranks = unit_ranks(values[np.ix_(at_most(np.arange(len(values)), MAX_ROWS, seed), leading)])
+    ranks = unit_ranks(values[np.ix_(at_most(np.arange(len(values)), MAX_ROWS, seed), np.array(leading, dtype=int))])
     with one_blas_thread():
         products = ranks.T @ ranks
     lengths = np.sqrt(np.diag(products))

@@ -46,7 +46,7 @@ def leak_warnings(
     folds = assign_folds(training, seed)
     if not folds.any():
         return []
-    constant = constant_baseline(whole, train)[0]
+    constant = constant_baseline(training, np.ones(len(training), dtype=bool))[0]
     leaks = []
     for index in _suspects(values, train_rows, training, seed):
         column = values[train_rows, index]
