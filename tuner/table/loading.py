@@ -132,9 +132,7 @@ class _Loader:
             left_out=tuple(LeftOut(source.names[index], reason) for index, reason in reasons.items()),
             rows=RowCounts(len(self.row_numbers), len(self.kept), self.dropped),
             notes=(*source.notes, *filter(None, [target.note]), *predictors.notes),
-            variable_labels={
-                source.names[i]: text for i, text in source.variable_labels.items() if i < len(self.cells)
-            },
+            variable_labels={name: labels[index] for index, name in enumerate(source.names) if index in labels},
             value_labels={source.names[index]: codes for index, codes in source.value_labels.items()},
             indicators=indicators,
             charted=self.charted(predictors, indicators, reasons),

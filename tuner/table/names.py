@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from fnmatch import filter as filter_names
 
 from tuner.errors import listed, quoted, suggestion
 from tuner.table.files import Source
@@ -47,9 +48,7 @@ class Names:
                 named.update(found)
             elif any(letter in entry for letter in "*?["):
                 pattern = folded(entry)
-                found = [
-                    index for name, alike in self._by_folded.items() if fnmatchcase(name, pattern) for index in alike
-                ]
+                found = [index for name in filter_names(self._by_folded, pattern) for index in self._by_folded[name]]
                 matched.update(found)
                 if must_match and not found:
                     self.problems.append(f"{subject} {quoted(entry)}, which matches no column of {self.source.name}.")

@@ -24,7 +24,7 @@ def read_workbook(path: Path, hints: Hints) -> Source:
     if zipfile.is_zipfile(path):
         _check_extent(path)
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             sheet, grid, sheets = _choose_sheet(path.name, workbook, hints)
     except PasswordError:
         raise UserError(f"{path.name} is protected by a password. Save a copy without one.") from None
@@ -60,7 +60,7 @@ def _choose_sheet(name: str, workbook: CalamineWorkbook, hints: Hints) -> tuple[
     best: dict[str, Grid] = {}
     most = 0
     for sheet in candidates:
-        grid = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=True)
+        grid = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=True)
         rows = [row for row in _as_text(grid[:HEAD_ROWS]) if not is_blank(row)]
         found = max((count_wanted(row, hints) for row in rows), default=-1)
         if found > most:
