@@ -1,0 +1,154 @@
+"""The `tuner` command. Each subcommand imports what it needs, so that --help starts at once."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tuner.errors import UserError
+
+MENDABLE, INTERRUPTED = 2, 130
+
+app = typer.Typer(
+    help="Tune a random forest on a table, and get one HTML report.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table: CSV, Excel, Stata, SPSS, SAS or Parquet.")]
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+Task = Annotated[str | None, typer.Option(metavar="classification|regression", help="Default: told from the target.")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Threads to use. Default: every core.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already there.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only the summary, as JSON.")]
+Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
+
+
+def _command(function: Callable[..., None]) -> Callable[..., None]:
+    """Register a subcommand, giving its failures their exit statuses."""
+
+    @wraps(function)
+    def guarded(**arguments: Any) -> None:
+        try:
+            function(**arguments)
+        except UserError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            raise typer.Exit(MENDABLE) from None
+        except MemoryError:
+            print("Error: out of memory. Use fewer rows, or set tuning.memory_budget to what is free.", file=sys.stderr)
+            raise typer.Exit(MENDABLE) from None
+        except KeyboardInterrupt:
+            advice = " Run the same command to carry on." if function.__name__ == "tune" else ""
+            print(f"Interrupted.{advice}", file=sys.stderr)
+            raise typer.Exit(INTERRUPTED) from None
+
+    return app.command()(guarded)
+
+
+@_command
+def tune(
+    source: Annotated[Path, typer.Argument(metavar="CONFIG.yaml|DATA", help="A config, or a table with --target.")],
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict.")] = None,
+    task: Task = None,
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="The table, in place of the config's.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: reports/<name>-<hash>.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="In place of the config's seed.")] = None,
+    jobs: Jobs = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, or local.")] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Search for the best forest, and write a run folder with its report."""
+    import tuner
+
+    run = tuner.tune(
+        source, target, task=task, data=data, out=out, seed=seed,
+        jobs=jobs, cluster=cluster, overwrite=overwrite, quiet=quiet,
+    )  # fmt: skip
+    for warning in run.summary["warnings"]:
+        print(f"Warning: {warning['message']}", file=sys.stderr)
+    print(json.dumps(run.summary, indent=2) if as_json else run)
+
+
+@_command
+def init(
+    data: Data,
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
+    task: Task = None,
+    out: Annotated[Path | None, typer.Option(metavar="CONFIG.yaml", help="Default: named after the table.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Describe a table's columns, and write a config to start from."""
+    from tuner.starter import write_starter
+
+    print(write_starter(data, target, task=task, out=out, overwrite=overwrite))
+
+
+@_command
+def report(run: RunFolder) -> None:
+    """Write a run's report again, without its table."""
+    from tuner.report import write_report
+    from tuner.run import load
+    from tuner.storage import folder_lock
+
+    folder = load(run).folder
+    with folder_lock(folder):
+        print(write_report(folder))
+
+
+@_command
+def predict(
+    run: RunFolder,
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Ending in .csv, .xlsx, .parquet or .dta.")],
+    strict: Annotated[bool, typer.Option("--strict", help="Refuse rows unlike those trained on.")] = False,
+    jobs: Jobs = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Score new rows with a run's forest."""
+    from tuner.predict import predict_file
+
+    summary = predict_file(run, data, out, strict=strict, overwrite=overwrite, jobs=jobs, quiet=quiet)
+    print(json.dumps(summary.as_dict(), indent=2) if as_json else summary)
+
+
+@_command
+def compare(
+    run_a: Annotated[Path, typer.Argument(metavar="RUN_A", help="A run folder.")],
+    run_b: Annotated[Path, typer.Argument(metavar="RUN_B", help="Another.")],
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="New rows to score both forests on.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write the comparison as a page.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Show how two runs differ, and which predicts better."""
+    from tuner.compare import compare
+
+    comparison = compare(run_a, run_b, data)
+    if out is not None:
+        comparison.write_html(out, overwrite=overwrite)
+    print(comparison.text())
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a name that the terminal cannot encode must not end a finished run
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="tuner")
+    except SystemExit as exit_:
+        if exit_.code != INTERRUPTED:
+            raise
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(INTERRUPTED)  # a thread may be inside the compiler, which cannot be interrupted

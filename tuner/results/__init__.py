@@ -1,0 +1,1 @@
+"""What goes into a run folder. The report reads only that."""

@@ -1,0 +1,155 @@
+"""The Python interface, which the command line also goes through."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tuner.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from forest import Model
+    from tuner.config import Config
+
+File = str | os.PathLike[str]
+
+
+def tune(
+    source: File | pd.DataFrame,
+    target: str | None = None,
+    *,
+    task: str | None = None,
+    data: File | pd.DataFrame | Mapping[str, Any] | None = None,
+    out: File | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+    **sections: Any,
+) -> Run:
+    """Tune a forest, write its run folder, and return the run.
+
+    `source` is a YAML config, a table's file or a DataFrame; a table needs `target`. Further keywords are the config's
+    top-level keys, and win over the file's: `forest={"numvars": "sweep"}`. `data` is either that section of the config,
+    or the table to run a config on. A problem with the input raises `UserError`.
+    """
+    started = time.monotonic()
+    data_keys = dict(data) if isinstance(data, Mapping) else {}
+    data_keys |= {key: value for key, value in {"target": target, "task": task}.items() if value is not None}
+    overrides = sections | {"data": data_keys} | ({} if seed is None else {"seed": seed})
+    config, frame = _config_and_frame(source, None if isinstance(data, Mapping) else data, overrides)
+
+    from tuner.pipeline import run_pipeline
+
+    folder = None if out is None else Path(out).expanduser()
+    return Run(run_pipeline(config, frame, folder, jobs, cluster, overwrite, quiet, started))
+
+
+def load(folder: File) -> Run:
+    """Open a finished run."""
+    return Run(Path(folder).expanduser())
+
+
+class Run:
+    """A finished run. Its tables are read from the folder when first asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        from tuner.results.folder import read_summary
+
+        self.summary: dict[str, Any] = read_summary(folder)
+        self.folder = folder.absolute()
+        self._as_named = folder
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    @cached_property
+    def iterations(self) -> pd.DataFrame:
+        return self._table("iterations.csv")
+
+    @cached_property
+    def numvars(self) -> pd.DataFrame:
+        return self._table("numvars.csv")
+
+    @cached_property
+    def settings(self) -> pd.DataFrame:
+        return self._table("settings.csv")
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        return self._table("importance.csv", "predictor")
+
+    @cached_property
+    def selection(self) -> pd.DataFrame | None:
+        """Error against the number of predictors kept, if `tuning.select_predictors` asked for it."""
+        return self._table("selection.csv") if (self.folder / "selection.csv").exists() else None
+
+    @cached_property
+    def model(self) -> Model:
+        from tuner.predict import load_model
+
+        return load_model(self.folder)
+
+    def predict(self, frame: pd.DataFrame, strict: bool = False, jobs: int | None = None) -> pd.DataFrame:
+        """Score new rows, giving the columns that `tuner predict` writes."""
+        from tuner.predict import predict_frame
+
+        return predict_frame(self.model, frame, strict=strict, jobs=jobs)
+
+    def __repr__(self) -> str:
+        from tuner.results.digest import as_text
+
+        return as_text(self.summary, self._as_named / "report.html")
+
+    def _repr_html_(self) -> str:
+        from tuner.results.digest import as_html
+
+        return as_html(self.summary, self._as_named / "report.html")
+
+    def _table(self, name: str, *text_columns: str) -> pd.DataFrame:
+        from tuner.storage import read_table
+
+        if not (self.folder / name).is_file():
+            raise UserError(f"{self.folder / name} is missing. Tune again to write it.")
+        return read_table(self.folder / name, text_columns)
+
+
+def _config_and_frame(source: Any, table: Any, overrides: dict[str, Any]) -> tuple[Config, pd.DataFrame | None]:
+    """The config, and the table if it was given as a DataFrame."""
+    from tuner.config import load_config, make_config
+
+    is_config = _is_file(source) and Path(source).suffix.lower() in (".yaml", ".yml")
+    if not is_config:
+        if table is not None:
+            raise UserError("Two tables were given. --data goes with a config file, whose name ends in .yaml.")
+        if "target" not in overrides["data"]:
+            raise UserError(
+                f"{source} is taken for a table, so name the column to predict with --target. "
+                "The name of a config file ends in .yaml."
+                if _is_file(source)
+                else 'Name the column to predict, as in tune(frame, target="price").'
+            )
+        table = source
+    frame = None
+    if _is_file(table):
+        overrides["data"]["path"] = Path(table)
+    elif table is not None:
+        import pandas as pd
+
+        if not isinstance(table, pd.DataFrame):
+            raise UserError(f"The table must be a file's name or a pandas DataFrame, not {type(table).__name__}.")
+        frame = table
+        overrides["data"] |= {"path": None, "example": None}
+    return load_config(Path(source).expanduser(), overrides) if is_config else make_config(overrides), frame
+
+
+def _is_file(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)

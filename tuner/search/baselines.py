@@ -1,0 +1,47 @@
+"""What the tuned forest has to beat. Each gives a prediction for every row, a training row's made without it."""
+
+import numpy as np
+
+from forest import Settings
+from tuner.search.iterations import Curve
+from tuner.search.sizes import UNTUNED_TREES
+from tuner.search.study import Study
+from tuner.stats import constant_baseline, linear_baseline
+
+
+def simple_baselines(study: Study) -> dict[str, np.ndarray]:
+    """The linear model and the constant."""
+    dataset, train, config = study.dataset, study.split.train, study.config
+
+    def fit() -> dict[str, np.ndarray]:
+        found = linear_baseline(
+            dataset.values, dataset.level_counts, study.whole, train,
+            config.baseline.penalty, config.seed, study.workers.threads,
+        )  # fmt: skip
+        return {"predictions": found.predictions, "note": np.array(found.note or "")}
+
+    with study.progress.stage("Fitting the linear model"):
+        name = f"linear {config.baseline.penalty} {config.seed} {config.split.stratify}"
+        linear = study.workers.remember(name, dataset, fit)
+    if note := str(linear["note"]):
+        study.notes.append(note)
+    return {"linear": linear["predictions"], "constant": constant_baseline(study.whole, train)}
+
+
+def untuned_forest(study: Study, settings: Settings, curve: Curve) -> tuple[np.ndarray, int]:
+    """Its predictions and its size. By default the iterations curve has grown its first trees already."""
+    asked = study.config.baseline.iterations
+    wanted = UNTUNED_TREES if asked == "auto" else asked
+    tally, size = None, 0
+    if curve.settings == settings and curve.trees <= wanted and study.split.fold is None:
+        tally, size = curve.tallies[0], curve.trees
+    for block in study.clock.allowance("baselines").blocks(range(size, wanted), study.workers.threads):
+        more = study.workers.sweep(
+            study.dataset, settings, settings.grid, block, None, True, "Growing the untuned forest"
+        )
+        if tally is not None:
+            more += tally
+        tally, size = more, block.stop
+    assert tally is not None
+    study.record_trees("baseline.iterations", "the untuned forest", wanted, size)
+    return tally.predictions(), size

@@ -1,0 +1,103 @@
+"""The sweep of numvars and the other settings. Values left to `auto` are raced: few trees for all, more for the best.
+
+The race goes by the estimated loss of an endless forest, so a setting is not dropped because its trees are noisier.
+Its rounds depend only on the table, so a search cut short at t trees equals one that was asked for t.
+"""
+
+import math
+
+from forest import Grid, Settings, tally_bytes
+from tuner.execution.memory import MOST_TALLY_BYTES
+from tuner.search.clock import FEWEST_TREES
+from tuner.search.scorer import Scorer
+from tuner.search.sizes import MOST_RACED_ROWS, asked_final_trees
+from tuner.search.space import Space
+from tuner.search.study import Study
+from tuner.search.sweep import Sweep, SweepPlan, Trial
+
+FIRST_ROUND_TREES = 16
+FIRST_ROUND_TREE_ROWS = 200_000  # a smaller table needs more trees before anything can be told
+FINALISTS = 2  # values of numvars that halving leaves
+
+
+def sweep_settings(study: Study, space: Space, trees: int) -> tuple[list[Trial], Scorer]:
+    """Every setting's trial, and the scorer that can compare them."""
+    plan = _plan(study, space)
+    sweeps = [Sweep(study, plan, family, space.grid) for family in space.families]
+    clock, allowance = study.clock, study.clock.allowance("numvars")
+    goal = min(_first_round(study), trees) if plan.is_raced else trees
+    done, seconds_each = 0, 0.0
+    if clock.is_limited and goal > FEWEST_TREES:
+        started, done = clock.now(), min(max(study.workers.threads, 2), goal)
+        for sweep in sweeps:
+            sweep.grow(done)
+        seconds_each = (clock.now() - started) / done
+
+    def affordable(goal: int) -> int:
+        kept = done if plan.keeps_tallies else 0
+        return kept + allowance.affords(goal - kept, seconds_each)
+
+    size = max(affordable(goal), done, min(FEWEST_TREES, goal))
+    by_endless = plan.is_raced and study.metric_is_squared and size >= FEWEST_TREES
+    trials: dict[Settings, Trial] = {}
+    while True:
+        started = clock.now()
+        rounds = [sweep.trials(size, by_endless) for sweep in sweeps]
+        trials |= {trial.settings: trial for latest in rounds for trial in latest}
+        seconds_each = (clock.now() - started) / max(size - done * plan.keeps_tallies, 1)
+        was_cut, done, goal = size < goal, size, min(2 * size, trees)
+        size = affordable(goal)
+        if was_cut or size <= done:
+            break
+        for sweep, latest in zip(sweeps, rounds, strict=True):
+            sweep.narrow(_contenders(study, space, plan.scorer, latest))
+    study.record_trees("tuning.keep_iterations", "the sweep of settings", trees, done)
+    for trial in trials.values():
+        if trial.trees < done and not by_endless:  # its loss is that of a smaller forest, so it cannot be compared
+            trial.losses = None
+    return list(trials.values()), plan.scorer
+
+
+def _plan(study: Study, space: Space) -> SweepPlan:
+    is_raced = bool(space.raced)
+    scorer = Scorer(study, MOST_RACED_ROWS if is_raced else None)
+    spread = is_raced or asked_final_trees(study) is None
+    tally = tally_bytes(study.dataset, space.grid, scorer.tallied_rows, spread)
+    held_at_once = len(space.families) + study.workers.threads + 1
+    fits = tally <= MOST_TALLY_BYTES and held_at_once * tally <= study.memory.spare(study.dataset) // 2
+    return SweepPlan(scorer, spread, is_raced, keeps_tallies=fits)
+
+
+def _first_round(study: Study) -> int:
+    doublings = math.ceil(math.log2(max(FIRST_ROUND_TREE_ROWS / FIRST_ROUND_TREES / study.training_rows, 1)))
+    return FIRST_ROUND_TREES * 2**doublings
+
+
+def _contenders(study: Study, space: Space, scorer: Scorer, trials: list[Trial]) -> Grid:
+    """The smallest grid that holds the settings still in the race, and every value that the user listed."""
+    endless = {trial: trial.endless_losses for trial in trials if trial.endless_losses is not None}
+    means = {trial: scorer.mean(losses) for trial, losses in endless.items()}
+    ranked = sorted((trial for trial in means if not math.isnan(means[trial])), key=means.__getitem__)
+    alive = trials
+    if ranked:
+        leader = ranked[0]
+        # The squared loss only stands in for another metric, which has the last word.
+        alive = [
+            trial
+            for trial in ranked
+            if trial.loss < leader.loss or not scorer.is_worse(endless[trial], endless[leader])
+        ]
+    numvars = list(dict.fromkeys(trial.settings.numvars for trial in alive))
+    if ranked and study.config.tuning.rule == "lowest":
+        # Where many values do about as well it matters little which wins, and each costs trees of its own.
+        running = len({trial.settings.numvars for trial in trials})
+        best = min(alive, key=lambda trial: trial.loss)
+        numvars = [*numvars[: max(running // 2, FINALISTS)], best.settings.numvars]
+    kept = set(numvars if "numvars" in space.raced else space.grid.numvars)
+    lsizes = {trial.settings.lsize for trial in alive if trial.settings.numvars in kept}
+    rules = tuple(rule for rule in space.grid.rules if "lsize" not in space.raced or rule.lsize in lsizes)
+    for trial in set(trials) - set(alive):
+        trial.losses = None
+    for trial in trials:
+        trial.endless_losses = None
+    return Grid(tuple(sorted(kept)), rules)

@@ -1,0 +1,110 @@
+"""From tallies to the figures of a curve's point, on the out-of-bag and the validation rows. Test rows play no part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from forest import Dataset, Tally
+from tuner import stats
+from tuner.search.sizes import Convergence
+from tuner.search.study import Study
+
+
+class Fold(NamedTuple):
+    dataset: Dataset
+    scored: np.ndarray  # the mask to tally
+    positions: dict[str, np.ndarray]  # where each part's rows stand in the tally
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """One setting at one number of trees. All but `figures` are on the rows that the choice is made on."""
+
+    figures: dict[str, float]  # columns of a curve's CSV file
+    losses: np.ndarray  # per row, with the metric's loss as their mean
+    endless_losses: np.ndarray | None  # per row, the Brier score or squared error of an endless forest
+    convergence: Convergence
+
+
+class Scorer:
+    """With folds, each validation row is scored by the fold that left it out, and out-of-bag rows by the last fold."""
+
+    def __init__(self, study: Study, most_rows: int | None = None, tally_every_row: bool = False) -> None:
+        self._study = study
+        rotations = study.split.rotations()
+        everything = np.ones(study.dataset.n_rows, bool)
+        validation = np.logical_or.reduce([held for _, held in rotations])
+        oob, validation = (_thinned(rows, most_rows, study.config.seed) for rows in (rotations[-1][0], validation))
+        self.folds: list[Fold] = []
+        rows: dict[str, list[np.ndarray]] = {}
+        for number, (train, held) in enumerate(rotations, 1):
+            masks = {"oob": oob if number == len(rotations) else ~everything, "validation": held & validation}
+            scored = everything if tally_every_row else masks["oob"] | masks["validation"]
+            dataset = study.dataset if study.split.fold is None else study.dataset.with_train(train)
+            self.folds.append(Fold(dataset, scored, {part: np.flatnonzero(masks[part][scored]) for part in masks}))
+            for part, mask in masks.items():
+                rows.setdefault(part, []).append(np.flatnonzero(mask))
+        samples = {part: study.whole.take(np.concatenate(indices)) for part, indices in rows.items()}
+        self._samples = {part: sample for part, sample in samples.items() if len(sample)}
+        self.choice_sample = samples[study.config.choose_on]
+
+    @property
+    def tallied_rows(self) -> int:
+        return sum(int(np.count_nonzero(fold.scored)) for fold in self.folds)
+
+    def point(self, tallies: Sequence[Tally], numvars: int = 0, rule: int = 0) -> Point:
+        """Score the grid point with these indices, given each fold's tally."""
+        study, choose_on = self._study, self._study.config.choose_on
+        predictions = self._by_part([tally.predictions(numvars, rule) for tally in tallies])
+        counts = self._by_part([tally.counts for tally in tallies])
+        figures = {"oob": np.nan, "validation": np.nan, "oob_rows": int(np.count_nonzero(counts["oob"]))}
+        for part, sample in self._samples.items():
+            figures |= _with_interval(part, stats.estimate(study.metric, sample, predictions[part]))
+            for metric in stats.metrics_for(sample.n_classes):
+                if metric not in (study.metric, "auc"):  # sorting for an AUC would cost more than all the rest
+                    figures[f"{part}_{metric}"] = stats.score(metric, sample, predictions[part])
+        losses = stats.loss_terms(study.metric, self.choice_sample, predictions[choose_on])
+        if not tallies[0].has_spread:
+            return Point(figures, losses, None, Convergence())
+
+        variances = self._by_part([tally.tree_variance(numvars, rule) for tally in tallies])
+        spreads = {part: (self._samples[part], predictions[part], variances[part], counts[part]) for part in counts}
+        if study.metric_is_squared:
+            for part, spread in spreads.items():
+                figures |= _with_interval(f"{part}_endless", stats.endless_estimate(*spread))
+        endless = stats.endless_losses(*spreads[choose_on])
+        noise = stats.tree_noise(self.choice_sample, variances[choose_on])
+        return Point(figures, losses, endless, Convergence(noise, max(self.mean(endless), study.least_loss)))
+
+    def mean(self, losses: np.ndarray) -> float:
+        """Over the rows of the choice that have a loss; NaN if none has."""
+        known = ~np.isnan(losses)
+        shares = self.choice_sample.row_shares[known]
+        return float((shares * losses[known]).sum() / shares.sum()) if shares.any() else np.nan
+
+    def is_worse(self, losses: np.ndarray, best: np.ndarray) -> bool:
+        """Whether the paired interval of the difference lies above zero, or there is no row to judge by."""
+        gap = stats.mean_estimate(self.choice_sample, np.subtract(losses, best, dtype=np.float64))
+        return bool(gap.low > 0 or np.isnan(gap.value))
+
+    def _by_part(self, by_fold: list[np.ndarray]) -> dict[str, np.ndarray]:
+        pairs = list(zip(by_fold, self.folds, strict=True))
+        return {
+            part: np.concatenate([values.take(fold.positions[part], axis=0) for values, fold in pairs])
+            for part in self._samples
+        }
+
+
+def _with_interval(name: str, estimate: stats.Estimate) -> dict[str, float]:
+    return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+
+
+def _thinned(mask: np.ndarray, most: int | None, seed: int) -> np.ndarray:
+    rows = np.flatnonzero(mask)
+    if most is None or len(rows) <= most:
+        return mask
+    kept = np.zeros(len(mask), bool)
+    kept[np.random.default_rng(seed).choice(rows, most, replace=False)] = True
+    return kept
