@@ -79,5 +79,5 @@ def _time_compiling(case: Case) -> float:
     with install_timer("numba:compile", spent.append):
         model = case.forest("ours", data.n_classes, 1, oob_score=True).fit(data.values, data.target)
         predictions(model, data.held_values)
-        model.oob_importances(data.values, data.target)
+        model.importances(data.values, data.target)
     return float(sum(spent))

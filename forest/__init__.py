@@ -8,11 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from forest.dataset import Dataset as Dataset
+    from forest.estimators import RandomForestClassifier as RandomForestClassifier
+    from forest.estimators import RandomForestRegressor as RandomForestRegressor
     from forest.growth import fit as fit
     from forest.growth import grow as grow
     from forest.growth import sweep as sweep
     from forest.growth import tally_bytes as tally_bytes
+    from forest.importance import MEASURES as MEASURES
+    from forest.importance import Importance as Importance
+    from forest.importance import importances as importances
     from forest.kernels.nodes import MAX_TREES as MAX_TREES
+    from forest.model import Model as Model
+    from forest.prediction import apply as apply
+    from forest.prediction import choose_class as choose_class
+    from forest.prediction import predict as predict
+    from forest.prediction import staged_predictions as staged_predictions
     from forest.sampling import in_bag as in_bag
     from forest.schema import Column as Column
     from forest.schema import Schema as Schema
@@ -28,8 +38,12 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "dataset": ["Dataset"],
+    "estimators": ["RandomForestClassifier", "RandomForestRegressor"],
     "growth": ["fit", "grow", "sweep", "tally_bytes"],
+    "importance": ["MEASURES", "Importance", "importances"],
     "kernels.nodes": ["MAX_TREES"],
+    "model": ["Model"],
+    "prediction": ["apply", "choose_class", "predict", "staged_predictions"],
     "sampling": ["in_bag"],
     "schema": ["Column", "Schema"],
     "settings": ["Grid", "Settings", "StopRule"],

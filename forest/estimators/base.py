@@ -1,0 +1,229 @@
+"""What the classifier and the regressor share."""
+
+from __future__ import annotations
+
+import warnings
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NoReturn, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from forest.dataset import Dataset
+from forest.estimators.inputs import matrices, row_weights, training_matrix
+from forest.estimators.parameters import check_parameters, seed_from, settings_of
+from forest.growth import fit
+from forest.importance import MEASURES, importances
+from forest.prediction import apply, predict, staged_predictions, staged_tallies
+from forest.schema import Schema
+from forest.settings import Settings
+from forest.trees import Trees
+
+
+class BaseForest(BaseEstimator):
+    _CRITERIA: ClassVar[Mapping[str, str]]  # scikit-learn's names, and ours for them
+    trees_: Trees
+    _settings: Settings
+    _schema: Schema | None
+    _fingerprint: int | None  # of the training data; None once trees of different data or settings are mixed
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the forest. X is an array, a sparse matrix or a DataFrame, which may hold text, dates and gaps."""
+        check_parameters(self, self._CRITERIA)
+        extending = self.warm_start and self.__sklearn_is_fitted__()
+        if extending:
+            values = self._matrix(X)
+        else:
+            self._forget()
+            values, self._schema = training_matrix(self, X)
+            self._learn_classes(y, len(values))
+        dataset = self._dataset(values, y, sample_weight)
+        rows = len(values) if dataset.weight is None else np.count_nonzero(dataset.weight)
+        seed = self._settings.seed if extending else seed_from(self.random_state)
+        settings = settings_of(self, self._CRITERIA[self.criterion], rows, values.shape[1], self._class_weight(), seed)
+        if extending:
+            self._extend(dataset, settings)
+        else:
+            self.trees_ = fit(dataset, settings, int(self.n_estimators), self._threads)
+            self._settings, self._fingerprint = settings, _fingerprint(dataset)
+        if self.oob_score:
+            self._score_out_of_bag(dataset)
+        return self
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The index of each row's leaf in each tree, of shape (n_samples, n_estimators)."""
+        check_is_fitted(self)
+        return np.concatenate([apply(self.trees_, part, self._threads) for part in matrices(self, X, self._schema)])
+
+    def error_curve(
+        self, X: Any, y: Any, sample_weight: Any = None, *, oob: bool = False, points: Iterable[int] | None = None
+    ) -> pd.DataFrame:
+        """The errors of the first t trees, for each t in `points`: by default 1 to n_estimators.
+
+        With `oob`, pass what was passed to `fit`: each row is scored by the trees that left it out of bag, and the
+        column `rows` counts those that had any.
+        """
+        check_is_fitted(self)
+        points = list(range(1, len(self.trees_) + 1) if points is None else points)
+        values = self._matrix(X)
+        if oob:
+            dataset = self._training_data(values, y, sample_weight)
+            tallies = staged_predictions(self.trees_, dataset, self._settings, points, threads=self._threads)
+        else:
+            tallies = staged_tallies(self.trees_, values, points, self._threads)
+        target, weight = self._target(y, len(values)), row_weights(sample_weight, len(values))
+        weight, lines = np.ones(len(values)) if weight is None else weight, []
+        for tally in tallies:
+            scored = (tally.counts > 0) & (weight > 0)
+            losses = self._losses(tally.predictions()[scored], target[scored])
+            shares = weight[scored] / weight[scored].sum()
+            means = {name: np.sum(loss * shares) if scored.any() else np.nan for name, loss in losses.items()}
+            lines.append({"rows": scored.sum(), **means})
+        return pd.DataFrame(lines, index=pd.Index(points, name="trees"))
+
+    def importances(
+        self, X: Any, y: Any, sample_weight: Any = None, measures: Iterable[str] = MEASURES
+    ) -> pd.DataFrame:
+        """One row a predictor: each measure, and `<measure>_se` for the out-of-bag ones. Pass what was passed to `fit`."""
+        check_is_fitted(self)
+        dataset, columns = self._training_data(self._matrix(X), y, sample_weight), {}
+        for measure, found in importances(self.trees_, dataset, self._settings, measures, self._threads).items():
+            columns[measure] = found.values
+            if found.standard_errors is not None:
+                columns[f"{measure}_se"] = found.standard_errors
+        return pd.DataFrame(columns, index=getattr(self, "feature_names_in_", None))
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Impurity importance. Each tree's sums to 1 before they are averaged."""
+        check_is_fitted(self)
+        gains = self.trees_.gains
+        totals = gains.sum(axis=1, keepdims=True)
+        shares = (gains / np.where(totals > 0, totals, 1)).sum(axis=0)
+        return shares / (shares.sum() or 1)
+
+    @property
+    def estimators_(self) -> NoReturn:
+        raise AttributeError(
+            "estimators_ is not supported: the trees are arrays, not estimators. See apply and trees_."
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "trees_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
+        """scikit-learn reads the parameters' names from `__init__`, and wants each kept untouched under its name."""
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
+    @property
+    def _threads(self) -> int:
+        return effective_n_jobs(self.n_jobs)
+
+    def _predictions(self, X: Any) -> np.ndarray:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return np.concatenate([predict(self.trees_, part, self._threads) for part in matrices(self, X, self._schema)])
+
+    def _matrix(self, X: Any) -> np.ndarray:
+        parts = list(matrices(self, X, self._schema))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _forget(self) -> None:
+        """So that a fit that fails leaves no old trees beside new columns or classes."""
+        for name in [
+            name for name in vars(self) if name == "trees_" or (name.startswith("oob_") and name.endswith("_"))
+        ]:
+            delattr(self, name)
+        self.n_outputs_ = 1
+
+    def _dataset(self, values: np.ndarray, y: Any, sample_weight: Any) -> Dataset:
+        return Dataset.encode(
+            values,
+            self._target(y, len(values)),
+            level_counts=None if self._schema is None else self._schema.level_counts,
+            n_classes=getattr(self, "n_classes_", 0),
+            weight=row_weights(sample_weight, len(values)),
+            threads=self._threads,
+        )
+
+    def _extend(self, dataset: Dataset, settings: Settings) -> None:
+        more = range(len(self.trees_), int(self.n_estimators))
+        if more.stop < more.start:
+            raise ValueError(f"With warm_start, n_estimators={more.stop} cannot be below the {more.start} trees grown.")
+        if not more:
+            warnings.warn("With warm_start and no more n_estimators, fit grows no new trees.", stacklevel=3)
+            return
+        self.trees_ = Trees.join([self.trees_, fit(dataset, settings, more, self._threads)])
+        if settings != self._settings or _fingerprint(dataset) != self._fingerprint:
+            self._fingerprint = None
+
+    def _training_data(self, values: np.ndarray, y: Any, sample_weight: Any) -> Dataset:
+        dataset = self._dataset(values, y, sample_weight)
+        self._require_training_data(dataset)
+        return dataset
+
+    def _require_training_data(self, dataset: Dataset) -> None:
+        if self._fingerprint is None:
+            raise ValueError("There are no out-of-bag figures after a warm start with other data or parameters.")
+        if _fingerprint(dataset) != self._fingerprint:
+            raise ValueError("Out-of-bag figures need the X, y and sample_weight that were passed to fit, in order.")
+
+    def _score_out_of_bag(self, dataset: Dataset) -> None:
+        self._require_training_data(dataset)
+        (tally,) = staged_predictions(self.trees_, dataset, self._settings, [len(self.trees_)], threads=self._threads)
+        scored, predictions = tally.counts > 0, tally.predictions()
+        if not scored.all():
+            message = f"{np.sum(~scored)} rows were never out of bag. Their predictions are NaN, and are not scored."
+            warnings.warn(message, stacklevel=3)
+        self._keep_out_of_bag(predictions)
+        weight = None if dataset.weight is None else dataset.weight[scored]
+        if not scored.any() or (weight is not None and not weight.any()):
+            self.oob_score_ = np.nan
+            return
+        actual, predicted = self._comparable(dataset.target[scored], predictions[scored])
+        if callable(self.oob_score):
+            self.oob_score_ = self.oob_score(actual, predicted)
+        else:
+            self.oob_score_ = self._default_score(actual, predicted, weight)
+
+    # What differs between the tasks.
+
+    def _learn_classes(self, y: Any, rows: int) -> None:
+        pass
+
+    def _class_weight(self) -> str | tuple[float, ...] | None:
+        return None
+
+    def _target(self, y: Any, rows: int) -> np.ndarray:
+        """Class indices, or floats."""
+        raise NotImplementedError
+
+    def _losses(self, predictions: np.ndarray, target: np.ndarray) -> dict[str, np.ndarray]:
+        raise NotImplementedError
+
+    def _keep_out_of_bag(self, predictions: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def _comparable(self, target: np.ndarray, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The target and the predictions as a metric takes them."""
+        return target, predictions
+
+    def _default_score(self, actual: np.ndarray, predicted: np.ndarray, weight: np.ndarray | None) -> float:
+        raise NotImplementedError
+
+
+def _fingerprint(dataset: Dataset) -> int:
+    """Of the target, the weights and a lattice of cells: enough to tell other or reordered rows, at no cost to a fit."""
+    lattice = dataset.values[:: 1 + dataset.n_rows // 256, :: 1 + dataset.n_columns // 16]
+    arrays = (dataset.target, () if dataset.weight is None else dataset.weight, np.nan_to_num(lattice))
+    return zlib.crc32(b"".join(np.asarray(array, np.float64).tobytes() for array in arrays))

@@ -1,0 +1,120 @@
+"""What stored trees say of rows: as a whole forest, tree by tree, and out of bag."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from forest.cells import lay_out, leaves_of, routes
+from forest.kernels.descent import LANES
+from forest.kernels.predict import add_leaves
+from forest.sampling import in_bag
+from forest.settings import Grid, Settings
+from forest.tally import Tally, TargetRange, channel_count, mean_predictions
+from forest.threads import in_order
+from forest.trees import Trees
+
+if TYPE_CHECKING:
+    from forest.dataset import Dataset
+
+_NONE_DRAWN = np.zeros((0, 0), bool)
+_MOST_ROWS, _MOST_CELLS = 2**14, 2**21  # in one call of a kernel, which cannot be interrupted
+_WALKS_FOR_A_THREAD = 20_000  # fewer take less time than starting a thread
+_CACHED_CELLS = 2**15  # what a core's own cache holds beside a small tree
+
+
+def predict(trees: Trees, values: np.ndarray, threads: int = 1) -> np.ndarray:
+    """Means, or probabilities[rows, classes]. A row's result is the same alone and in any batch."""
+    sums = np.zeros((len(values), channel_count(trees.n_classes)))
+    _add_trees(trees, range(len(trees)), values, _NONE_DRAWN, TargetRange(trees.target_scale), sums, threads)
+    return mean_predictions(sums, len(trees), trees.n_classes, trees.target_scale)
+
+
+def choose_class(probabilities: np.ndarray) -> np.ndarray:
+    """The index of each row's likeliest class. An exact tie goes to the first of the tied classes."""
+    return np.argmax(probabilities, axis=-1)
+
+
+def apply(trees: Trees, values: np.ndarray, threads: int = 1) -> np.ndarray:
+    """int64[rows, trees]: the index of each row's leaf within each tree."""
+    leaves = np.empty((len(values), len(trees)), np.int64)
+
+    def fill(part: slice) -> None:
+        leaves[part] = leaves_of(routes(trees), lay_out(values[part], trees), len(values[part])).T
+
+    _for_parts(fill, trees, len(trees), values, threads)
+    return leaves
+
+
+def staged_predictions(
+    trees: Trees, dataset: Dataset, settings: Settings, points: Iterable[int], spread: bool = False, threads: int = 1
+) -> Iterator[Tally]:
+    """A tally of all rows by the first t trees, for each t in `points`. Training rows get their out-of-bag trees."""
+
+    def drawn_by(tree: int) -> np.ndarray:
+        return in_bag(dataset, settings, tree) > 0
+
+    return staged_tallies(trees, dataset.values, points, threads, drawn_by, dataset.target_range, spread)
+
+
+def staged_tallies(
+    trees: Trees,
+    values: np.ndarray,
+    points: Iterable[int],
+    threads: int = 1,
+    drawn_by: Callable[[int], np.ndarray] | None = None,
+    target_range: TargetRange | None = None,
+    spread: bool = False,
+) -> Iterator[Tally]:
+    """The same for any rows. Each tree passes over those that `drawn_by(tree)` marks."""
+    target_range = target_range or TargetRange(trees.target_scale)
+    tally = Tally.empty(np.arange(len(values)), Grid((1,)), trees.n_classes, target_range, spread)
+    block_size, done = max(8, 2**24 // max(len(values), 1)), 0  # this bounds the marks held at a time
+    for point in points:
+        if not max(done, 1) <= point <= len(trees):
+            raise ValueError(f"numbers of trees must ascend from 1 to at most {len(trees)}, which {point} does not")
+        for first in range(done, point, block_size):
+            block = range(first, min(first + block_size, point))
+            drawn = np.array([drawn_by(tree) for tree in block]) if drawn_by else _NONE_DRAWN
+            _add_trees(trees, block, values, drawn, target_range, tally.sums[:, 0, 0], threads)
+            tally.counts += len(block) - (drawn.sum(axis=0, dtype=np.int32) if drawn_by else 0)
+        done = point
+        yield replace(tally, counts=tally.counts.copy(), sums=tally.sums.copy())
+
+
+def _add_trees(
+    trees: Trees,
+    block: range,
+    values: np.ndarray,
+    drawn: np.ndarray,
+    target_range: TargetRange,
+    sums: np.ndarray,
+    threads: int,
+) -> None:
+    forest, regression = routes(trees, block), trees.n_classes == 0
+    spread = sums.shape[1] > channel_count(trees.n_classes)
+    # Either the rows stay in cache while trees stream past, or, if a tree is the larger, it serves as many rows as can be.
+    columns = len(trees.level_counts)
+    together = max(_CACHED_CELLS // columns, 2 * len(trees.nodes) // len(trees) * 8 // columns, 64)
+
+    def add(part: slice) -> None:
+        walks = np.zeros((3, min(together, len(sums[part])) + LANES), np.int64)
+        cells, marks = lay_out(values[part], trees), np.ascontiguousarray(drawn[:, part])
+        add_leaves(forest, cells, marks, tuple(target_range), regression, spread, walks, sums[part])
+
+    _for_parts(add, trees, len(block), values, threads)
+
+
+def _for_parts(work: Callable[[slice], None], trees: Trees, n_trees: int, values: np.ndarray, threads: int) -> None:
+    """Share the rows evenly among the threads, in parts of bounded size."""
+    if values.ndim != 2 or values.shape[1] != len(trees.level_counts):
+        raise ValueError(f"the forest needs rows of {len(trees.level_counts)} values, not an array of {values.shape}")
+    rows = len(values)
+    threads = max(1, min(threads, rows * n_trees // _WALKS_FOR_A_THREAD))
+    waves = 1 + max(rows // _MOST_ROWS, values.size // _MOST_CELLS) // threads
+    size = max(1, -(-rows // (waves * threads)))
+    for _ in in_order(work, (slice(first, first + size) for first in range(0, rows, size)), threads):
+        pass
