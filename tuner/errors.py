@@ -30,8 +30,12 @@ def listed(values: Iterable[object], most: int = 8) -> str:
 
 def raise_all(problems: list[str]) -> None:
     """Report every problem in one message, so that the user mends them in one go."""
-    if len(problems) == 1:
-        raise UserError(problems[0])
     if problems:
-        shown = problems[:20] + ([f"... and {len(problems) - 20:,} more."] if len(problems) > 20 else [])
-        raise UserError("\n  ".join([f"{len(problems):,} problems:", *shown]))
+        raise UserError(joined(problems))
+
+
+def joined(problems: list[str]) -> str:
+    if len(problems) == 1:
+        return problems[0]
+    shown = problems[:20] + ([f"... and {len(problems) - 20:,} more."] if len(problems) > 20 else [])
+    return "\n  ".join([f"{len(problems):,} problems:", *shown])

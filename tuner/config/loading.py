@@ -65,10 +65,15 @@ def make_config(content: Mapping[str, Any]) -> Config:
 def dump_config(config: Config, folder: Path | None = None) -> str:
     """The complete config as YAML. With `folder`, where it will be saved, the table's path is relative to that."""
     content = config.model_dump(mode="json")
-    path = config.data.path
-    if path and folder and path.drive == folder.absolute().drive:
-        content["data"]["path"] = Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    if config.data.path and folder:
+        content["data"]["path"] = relative_path(config.data.path, folder)
     return to_yaml(content)
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """A table's path as a config in `folder` gives it; absolute only if it is on another drive."""
+    path, folder = path.parent.resolve() / path.name, folder.resolve()
+    return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
 
 
 def _default_name(path: Path) -> str:

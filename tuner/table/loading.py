@@ -129,7 +129,9 @@ class _Loader:
             time=time,
             split_column=split_column,
             keys=pd.DataFrame(predictors.keys | ({} if ids is None else {ids.name: ids}), copy=False),
-            left_out=tuple(LeftOut(source.names[index], reason) for index, reason in reasons.items()),
+            left_out=tuple(
+                LeftOut(source.names[index], why, predictors.profiles.get(index)) for index, why in reasons.items()
+            ),
             rows=RowCounts(len(self.row_numbers), len(self.kept), self.dropped),
             notes=(*source.notes, *filter(None, [target.note]), *predictors.notes),
             variable_labels={name: labels[index] for index, name in enumerate(source.names) if index in labels},

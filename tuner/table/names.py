@@ -41,7 +41,7 @@ class Names:
         named: set[int] = set()
         matched: set[int] = set()
         for entry in entries:
-            found = self.candidates(entry)
+            found = [] if entry == "*" else self.candidates(entry)
             if len({self.source.names[index] for index in found}) > 1:
                 self.one(entry, subject)
             elif found:

@@ -8,12 +8,19 @@ from typing import Any
 import numpy as np
 
 from tuner import limits
-from tuner.errors import UserError, quoted, raise_all
+from tuner.errors import UserError, joined, quoted
 from tuner.table.column import Column, to_number
 from tuner.table.kinds import Rule, Variable, as_categories, interpret
 from tuner.table.recipe import expand
 from tuner.table.roles import Roles
 from tuner.table.screening import RUNNING_NUMBER, UNIQUE_ID, may_identify, why_identifying, why_useless
+from tuner.table.table import Profile
+
+
+class UnreadableColumns(UserError):
+    """Columns that need a key in the config or a corrected cell, with the message for each."""
+
+    problems: dict[str, str]
 
 
 @dataclass
@@ -22,19 +29,24 @@ class Predictors:
     rules: list[Rule] = field(default_factory=list)
     indicators: dict[str, list[str]] = field(default_factory=dict)  # the levels of each expanded column
     left_out: dict[int, str] = field(default_factory=dict)
+    profiles: dict[int, Profile] = field(default_factory=dict)  # of those left out
     keys: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
 def read_predictors(take_column: Callable[[int], Column], kept: np.ndarray, roles: Roles) -> Predictors:
     """`take_column` gives a column with every row that was read; `kept` are the positions of those to model."""
-    predictors, problems = Predictors(), []
+    predictors, problems = Predictors(), {}
     for index in roles.candidates:
+        column = take_column(index)
         try:
-            _add(predictors, index, take_column(index), kept, roles)
+            _add(predictors, index, column, kept, roles)
         except UserError as error:
-            problems.append(str(error))
-    raise_all(problems)
+            problems[column.name] = str(error)
+    if problems:
+        unreadable = UnreadableColumns(joined(list(problems.values())))
+        unreadable.problems = problems
+        raise unreadable
     return predictors
 
 
@@ -50,6 +62,7 @@ def _add(predictors: Predictors, index: int, whole: Column, kept: np.ndarray, ro
     reason = None if is_named else why_useless(variable) or _why_identifying(variable, whole)
     if reason:
         predictors.left_out[index] = reason
+        predictors.profiles[index] = Profile.of(variable.values)
         if reason in (RUNNING_NUMBER, UNIQUE_ID):
             predictors.keys[column.name] = variable.values
         return

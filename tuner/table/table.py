@@ -13,11 +13,25 @@ Task = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)
+class Profile:
+    kind: str
+    gaps: int
+    distinct: int
+
+    @classmethod
+    def of(cls, values: Any) -> "Profile":
+        cells = pd.Series(values, copy=False)
+        kind = {"f": "numeric", "M": "date"}.get(cells.dtype.kind, "categorical")
+        return cls(kind, int(cells.isna().sum()), int(cells.nunique()))
+
+
+@dataclass(frozen=True)
 class LeftOut:
     """A column that is not a predictor, and why: a phrase such as "a running number"."""
 
     name: str
     reason: str
+    profile: Profile | None = None  # of a column that was read before it was left out
 
 
 @dataclass(frozen=True)
