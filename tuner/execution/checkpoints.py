@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from forest import Dataset
 from tuner.storage import atomic_path
 
 CHECKPOINTS_NAME = ".checkpoints"
@@ -59,11 +60,13 @@ class Checkpoints:
     def _digest(self, part: Any) -> bytes:
         if isinstance(part, np.ndarray):
             return self._array_digest(part)
-        if dataclasses.is_dataclass(part):
+        if isinstance(part, Dataset):  # the rest of it is derived from these
+            part = part.values, part.target, part.level_counts, part.n_classes, part.weight, part.group, part.train
+        elif dataclasses.is_dataclass(part):
             part = [getattr(part, field.name) for field in dataclasses.fields(part)]
         if isinstance(part, tuple | list):
             return b"(" + b",".join(map(self._digest, part)) + b")"
-        return repr(part).encode()
+        return repr(part.item() if isinstance(part, np.generic) else part).encode()
 
     def _array_digest(self, array: np.ndarray) -> bytes:
         """The table's large arrays never change and are shared by every fold, so each is hashed once."""

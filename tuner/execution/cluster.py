@@ -5,7 +5,7 @@ import logging
 import weakref
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -31,17 +31,9 @@ class Cluster(Runner):
 
     def __init__(self, address: str, local_workers: int) -> None:
         self._address = address
-        self._sent: dict[int, distributed.Future] = {}  # by the id of the array, for as long as that lives
+        self._sent: dict[int, distributed.Future] = {}  # by the id of the part, for as long as that lives
         with ExitStack() as stack:
-            scheduler = stack.enter_context(_local_cluster(local_workers)) if address == "local" else address
-            try:
-                self._client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-            except (OSError, ValueError) as error:
-                raise UserError(
-                    f"No Dask scheduler answers at {quoted(address)}. "
-                    "Give --cluster the address that `dask scheduler` printed, such as tcp://HOST:8786, or `local`."
-                ) from error
-            stack.callback(self._client.close)
+            self._client = stack.enter_context(connect(address, local_workers))
             self._wait_for_a_worker()
             self._check_releases()
             self._exit = stack.pop_all()
@@ -82,14 +74,18 @@ class Cluster(Runner):
         self._exit.close()
 
     def _parts(self, dataset: Dataset) -> dict[str, Any]:
-        """The dataset's fields, with each array sent to each worker only once: folds share most of theirs."""
-        parts = {field.name: getattr(dataset, field.name) for field in dataclasses.fields(dataset)}
-        arrays = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
-        for array in arrays.values():
-            if id(array) not in self._sent or self._sent[id(array)].status != "finished":
-                weakref.finalize(array, self._sent.pop, id(array), None)
-                self._sent[id(array)] = self._client.scatter(array, broadcast=True, hash=False)
-        return parts | {name: self._sent[id(array)] for name, array in arrays.items()}
+        """The dataset's fields, each large one sent to each worker only once: folds share most of theirs.
+
+        Trees grow from the codes alone, so the values stay here and only their shape travels.
+        """
+        parts = {field.name: getattr(dataset, field.name) for field in dataclasses.fields(dataset) if field.init}
+        parts["values"] = dataset.values.shape
+        large = {name: part for name, part in parts.items() if name == "codes" or isinstance(part, np.ndarray)}
+        for part in large.values():
+            if id(part) not in self._sent or self._sent[id(part)].status != "finished":
+                weakref.finalize(part, self._sent.pop, id(part), None)
+                self._sent[id(part)] = self._client.scatter(part, broadcast=True, hash=False)
+        return parts | {name: self._sent[id(part)] for name, part in large.items()}
 
     def _result(self, future: distributed.Future) -> Any:
         """A cluster with no workers left would keep us waiting for ever."""
@@ -127,6 +123,22 @@ class Cluster(Runner):
         )
 
 
+@contextmanager
+def connect(address: str, local_workers: int) -> Iterator[distributed.Client]:
+    """A client of the scheduler at `address`, or for "local" of a new cluster that ends with the block."""
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(_local_cluster(local_workers)) if address == "local" else address
+        try:
+            client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"No Dask scheduler answers at {quoted(address)}. "
+                "Give --cluster the address that `dask scheduler` printed, such as tcp://HOST:8786, or `local`."
+            ) from error
+        stack.callback(client.close)
+        yield client
+
+
 def _local_cluster(workers: int) -> distributed.LocalCluster:
     """Dask runs whatever it is sent, so nothing here listens beyond loopback, and there is no dashboard."""
     return distributed.LocalCluster(
@@ -141,4 +153,4 @@ def _local_cluster(workers: int) -> distributed.LocalCluster:
 
 
 def _run_block(parts: dict[str, Any], job: Job, block: range) -> Any:
-    return job.run(Dataset(**parts), block)
+    return job.run(Dataset(**parts | {"values": np.broadcast_to(np.nan, parts["values"])}), block)

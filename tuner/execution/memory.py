@@ -16,7 +16,7 @@ from tuner.execution.machine import memory_limit
 
 AUTO_SHARE = 0.6  # of the machine's or container's memory
 LIBRARY_BYTES = 450_000_000  # Python, the libraries, the compiler and the report's charts
-BYTES_PER_CELL = 12  # a float64 value and its rank
+BYTES_PER_CELL = 24  # at most: its value, its code by column and by row, and its place among the distinct values
 BYTES_PER_ROW_AND_OUTPUT = 120  # the predictions of every model, and the per-row losses
 USABLE_SHARE = 0.85  # of what the table leaves; the rest covers the allocator's waste and short-lived copies
 FOREST_COPIES = 2  # while it is checkpointed or written to model.npz
@@ -36,7 +36,7 @@ class MemoryBudget:
 
     def check_table(self, rows: int, columns: int) -> None:
         """Refuse a table whose encoded form does not fit."""
-        if (needed := self._table_bytes(rows, columns)) > self.limit:
+        if (needed := self._with_rows(rows * columns * BYTES_PER_CELL, rows)) > self.limit:
             what = f"A table of {rows:,} rows and {columns:,} predictors"
             raise self._refusal(what, needed, "Keep fewer rows with data.rows or fewer columns with data.predictors")
 
@@ -98,11 +98,12 @@ class MemoryBudget:
             self._measured_trees[key] = forest.grow(dataset, settings, range(1)).nbytes
         return self._measured_trees[key]
 
-    def _table_bytes(self, rows: int, columns: int, outputs: int = 1) -> int:
-        return LIBRARY_BYTES + self._held + rows * (columns * BYTES_PER_CELL + outputs * BYTES_PER_ROW_AND_OUTPUT)
+    def _with_rows(self, encoded_bytes: int, rows: int, outputs: int = 1) -> int:
+        return LIBRARY_BYTES + self._held + encoded_bytes + rows * outputs * BYTES_PER_ROW_AND_OUTPUT
 
     def _resident(self, dataset: Dataset) -> int:
-        return self._table_bytes(dataset.n_rows, dataset.n_columns, max(1, dataset.n_classes))
+        encoded_bytes = sum(array.nbytes for array in (dataset.values, *vars(dataset.codes).values()))
+        return self._with_rows(encoded_bytes, dataset.n_rows, max(1, dataset.n_classes))
 
     def _total(self, dataset: Dataset, work_bytes: int) -> int:
         return self._resident(dataset) + math.ceil(work_bytes / USABLE_SHARE)

@@ -155,7 +155,7 @@ class Workers:
         for done in self._waves(run, trees[len(saved) :], journal, pace, advance):
             previous, saved = saved, range(trees.start, done.stop)
             journal.save(saved, _sum_in_place(tallies).arrays(), replaces=previous)
-        return _sum_in_place(tallies) if tallies else job.run(dataset, trees)
+        return _sum_in_place(tallies)
 
     def _waves(
         self,
