@@ -18,8 +18,8 @@ from benchmarks.processes import run_python
 CASES = {
     "usual": (30_000, 25, "mixed"),
     "usual-x10": (300_000, 25, "mixed"),
-    "mixed": (1_300_000, 25, "mixed"),
-    "floats": (420_000, 50, "floats"),
+    "mixed": (1_460_000, 25, "mixed"),
+    "floats": (433_000, 50, "floats"),
     "million": (1_000_000, 50, "floats"),
 }
 

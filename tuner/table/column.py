@@ -193,7 +193,8 @@ def renamed(values: pd.Categorical, name_of: Callable[[str], str | None]) -> pd.
 
 def _categorical(indices: np.ndarray, levels: list[str | None]) -> pd.Categorical:
     codes, names = pd.factorize(pd.array(levels, dtype="str"), sort=True)
-    return pd.Categorical.from_codes(np.append(codes, -1)[indices], pd.Index(names), validate=False)
+    codes = np.append(codes, -1).astype(np.min_scalar_type(-len(names) - 1))
+    return pd.Categorical.from_codes(codes[indices], pd.Index(names), validate=False)
 
 
 def _positions(is_bad: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 from tuner.errors import UserError, listed, quoted
 from tuner.table.cells.dates import looks_like_date
 from tuner.table.cells.numbers import GAP_MARKERS, looks_like_number
-from tuner.table.cells.text import distinct, spread, without
+from tuner.table.cells.text import distinct, spread
 from tuner.table.column import Column, Reading, are_codes, renamed
 
 Kind = Literal["numeric", "categorical", "date"]
@@ -50,7 +50,7 @@ def interpret(column: Column) -> Variable:
     if not column.is_text:
         return _accepted(column, "numeric", column.numbers())
 
-    sample = spread(without(column.cells, [*GAP_MARKERS, *column.missing]).drop_null())
+    sample = spread(column.cells, skip=[*GAP_MARKERS, *column.missing])
     note = ""
     attempts: list[tuple[Kind, Callable[[], Reading], Callable[[str], bool]]] = [
         ("numeric", column.numbers, looks_like_number),

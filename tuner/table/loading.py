@@ -100,7 +100,7 @@ class _Loader:
         group, group_names = self.role("data.group", design.read_groups) or (None, None)
         time = self.role("data.time", design.read_times)
         split_column = self.role("split.column", design.read_parts)
-        predictors = read_predictors(self.take_column, self.kept, roles)
+        predictors = read_predictors(self.take_column, self.kept, roles, source)
         reasons = {index: why for index, why in roles.unused.items() if index not in source.unnamed}
         reasons = dict(sorted((reasons | predictors.left_out).items()))
         if not predictors.values:

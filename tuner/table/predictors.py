@@ -1,20 +1,25 @@
 """Turn the candidate columns into predictors, leaving out those that identify rows or never vary."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from tuner import limits
 from tuner.errors import UserError, joined, quoted
 from tuner.table.column import Column, to_number
+from tuner.table.files.source import Source, check_size
 from tuner.table.kinds import Rule, Variable, as_categories, interpret
 from tuner.table.recipe import expand
 from tuner.table.roles import Roles
 from tuner.table.screening import RUNNING_NUMBER, UNIQUE_ID, may_identify, why_identifying, why_useless
 from tuner.table.table import Profile
+
+_ROWS_WORTH_THREADS = 100_000
 
 
 class UnreadableColumns(UserError):
@@ -34,15 +39,27 @@ class Predictors:
     notes: list[str] = field(default_factory=list)
 
 
-def read_predictors(take_column: Callable[[int], Column], kept: np.ndarray, roles: Roles) -> Predictors:
+def read_predictors(take_column: Callable[[int], Column], kept: np.ndarray, roles: Roles, source: Source) -> Predictors:
     """`take_column` gives a column with every row that was read; `kept` are the positions of those to model."""
-    predictors, problems = Predictors(), {}
-    for index in roles.candidates:
-        column = take_column(index)
+
+    def read(index: int) -> tuple[Variable | None, str | None] | UserError:
         try:
-            _add(predictors, index, column, kept, roles)
+            return _screened(index, take_column(index), kept, roles)
         except UserError as error:
-            problems[column.name] = str(error)
+            return error
+
+    predictors, problems = Predictors(), {}
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        results = (threads.map if len(kept) > _ROWS_WORTH_THREADS else map)(read, roles.candidates)
+        for index, result in zip(roles.candidates, results, strict=True):
+            if isinstance(result, UserError):
+                problems[source.names[index]] = str(result)
+                continue
+            variable, reason = result
+            if reason:
+                _leave_out(predictors, index, variable, reason)
+            elif variable:
+                _add(predictors, variable, index in roles.indicators, source)
     if problems:
         unreadable = UnreadableColumns(joined(list(problems.values())))
         unreadable.problems = problems
@@ -50,35 +67,43 @@ def read_predictors(take_column: Callable[[int], Column], kept: np.ndarray, role
     return predictors
 
 
-def _add(predictors: Predictors, index: int, whole: Column, kept: np.ndarray, roles: Roles) -> None:
+def _screened(index: int, whole: Column, kept: np.ndarray, roles: Roles) -> tuple[Variable | None, str | None]:
+    """A column's values, and any reason to leave it out. Neither, for the empty margin of a sheet."""
     is_named = index in roles.named
-    if not is_named and (whole.cells is None or index in whole.source.unnamed):
-        if whole.cells is None or whole.cells.null_count < len(whole.cells):
-            predictors.left_out[index] = "lists or bytes" if whole.cells is None else "it has no name"
-        return
+    if not is_named and whole.cells is None:
+        return None, "lists or bytes"
+    if not is_named and index in whole.source.unnamed:
+        return None, "it has no name" if whole.cells.null_count < len(whole.cells) else None
     column = whole.take(kept)
     is_coded = index in roles.categorical or index in roles.indicators
     variable = as_categories(column) if is_coded else interpret(column)
     reason = None if is_named else why_useless(variable) or _why_identifying(variable, whole)
-    if reason:
-        predictors.left_out[index] = reason
-        predictors.profiles[index] = Profile.of(variable.values)
-        if reason in (RUNNING_NUMBER, UNIQUE_ID):
-            predictors.keys[column.name] = variable.values
-        return
-
     most = limits.MAX_INDICATOR_LEVELS if index in roles.indicators else limits.MAX_LEVELS
-    if len(variable.rule.levels) > most:
+    if not reason and len(variable.rule.levels) > most:
         raise UserError(
             f"Column {quoted(column.name)} has {len(variable.rule.levels):,} levels, and the limit is {most:,}"
             f"{' for data.indicators' * (index in roles.indicators)}. Pool its levels, or list it in data.exclude."
         )
-    added = {column.name: variable.values}
-    if index in roles.indicators:
-        levels = variable.rule.levels
-        predictors.indicators[column.name] = sorted(levels, key=lambda level: (to_number(level) or 0, level))
-        added = expand(column.name, variable.values, predictors.indicators[column.name])
-        if clash := set(added).intersection(column.source.names):
+    return variable, reason
+
+
+def _leave_out(predictors: Predictors, index: int, variable: Variable | None, reason: str) -> None:
+    predictors.left_out[index] = reason
+    if variable:
+        predictors.profiles[index] = Profile.of(variable.values)
+        if reason in (RUNNING_NUMBER, UNIQUE_ID):
+            predictors.keys[variable.rule.name] = variable.values
+
+
+def _add(predictors: Predictors, variable: Variable, as_indicators: bool, source: Source) -> None:
+    name = variable.rule.name
+    added = {name: variable.values}
+    if as_indicators:
+        levels = sorted(variable.rule.levels, key=lambda level: (to_number(level) or 0, level))
+        check_size(f"With its indicators, {source.name}", len(variable.values), len(predictors.values) + len(levels))
+        predictors.indicators[name] = levels
+        added = expand(name, variable.values, levels)
+        if clash := set(added).intersection(source.names):
             raise UserError(f"The indicator {quoted(min(clash))} has the name of another column. Rename that column.")
     predictors.values |= added
     predictors.rules.append(variable.rule)

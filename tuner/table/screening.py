@@ -58,20 +58,19 @@ def _identifying_numbers(name: str, values: np.ndarray) -> str | None:
         step = np.abs(steps).min()
         if (np.abs(steps) == step).mean() >= (0.3 if step == 1 else 0.9):
             return RUNNING_NUMBER
-    distinct = len(pd.unique(filled))
-    if distinct == len(filled) and high - low < 1.2 * len(filled):
+    if len(filled) - 1 <= high - low < 1.2 * len(filled) and len(pd.unique(filled)) == len(filled):
         return RUNNING_NUMBER
-    if low >= _LONG_NUMBER and distinct == len(filled):
+    if low > 2**53:  # neighbours are one number to us, so distinct ids may look repeated
         return UNIQUE_ID
-    if distinct >= 0.95 * len(filled) and _has_id_name(name):
+    if (low >= _LONG_NUMBER or _has_id_name(name)) and len(pd.unique(filled)) >= 0.95 * len(filled):
         return UNIQUE_ID
     return None
 
 
 def may_identify(values: np.ndarray) -> bool:
     """A glance at the first numbers, which clears nearly every column: are they whole and mostly distinct?"""
-    start = values[:500]
-    return not (start > np.floor(start)).any() and 2 * len(set(start.tolist())) > len(start)
+    start = values[:2000]
+    return not (start > np.floor(start)).any() and len(set(start.tolist())) > 0.85 * len(start)
 
 
 def _has_id_name(name: str) -> bool:

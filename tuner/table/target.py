@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tuner.config import Config
 
 _MOST_AMBIGUOUS_VALUES = 20
+_GAP_WORDS = set(GAP_MARKERS) - {"None"}
 _YES = ("1", "true", "yes", "y")
 
 
@@ -38,12 +39,19 @@ def read_target(column: Column, config: Config, is_categorical: bool) -> Target:
     if task == "regression":
         return _regression(column, config)
     if is_categorical:
-        return _classification(column, config, markers_are_gaps=None)
+        return _classification(column, config)
     variable = interpret(column)
     if variable.rule.kind == "date":
         raise UserError(f"The target {quoted(column.name)} holds dates. Predict a number or a class instead.")
     if variable.rule.kind == "categorical":
-        return _classification(column, config, markers_are_gaps=not _are_abbreviations(variable.rule.levels))
+        # R writes a gap as NA, but beside EU and APAC it is a class.
+        marked = (
+            [] if _are_abbreviations(variable.rule.levels) else sorted(_GAP_WORDS.intersection(variable.rule.levels))
+        )
+        target = _classification(replace(column, missing=[*column.missing, *marked]), config)
+        name = quoted(column.name)
+        note = f"In {name}, {listed(marked)} is a gap. To make it a class, list {name} in data.categorical."
+        return replace(target, note=f"{note} {target.note}".strip()) if marked else target
     seen = pd.unique(variable.values[~np.isnan(variable.values)])
     if task == "classification" or len(seen) <= 2:
         return _classification(column, config, markers_are_gaps=True)
@@ -57,7 +65,6 @@ def read_target(column: Column, config: Config, is_categorical: bool) -> Target:
 
 
 def _are_abbreviations(levels: list[str]) -> bool:
-    """Beside EU and APAC, NA is a class. Beside yes and no, it is how R writes a gap."""
     others = set(levels).difference(GAP_MARKERS)
     return all(level.isupper() and 2 <= len(level) <= 5 for level in others) and not others <= {"YES", "NO"}
 
@@ -104,9 +111,7 @@ def transformed(values: np.ndarray, transform: str) -> np.ndarray:
     return np.where(np.isfinite(result), result, np.nan)
 
 
-def _classification(column: Column, config: Config, markers_are_gaps: bool | None) -> Target:
-    if markers_are_gaps and "None" in (levels := column.codes().categories):
-        markers_are_gaps = bool(levels.isin(GAP_MARKERS).sum() > 1)  # among words, None is an answer
+def _classification(column: Column, config: Config, markers_are_gaps: bool | None = None) -> Target:
     variable = as_categories(column, markers_are_gaps)
     rule, name = variable.rule, quoted(column.name)
     present = _present(column, variable.values.codes < 0)
@@ -127,8 +132,6 @@ def _classification(column: Column, config: Config, markers_are_gaps: bool | Non
     note = ""
     if len({level.casefold() for level in classes}) < count:
         note = f"Some classes of {name} differ only in letter case, and are kept apart: {listed(classes)}."
-    elif markers_are_gaps and (marked := set(column.codes().categories).intersection(GAP_MARKERS)):
-        note = f"In {name}, {listed(sorted(marked))} is a gap. To make it a class, list {name} in data.categorical."
     return Target(rule, "classification", present, values, classes, _event(config, rule, values), note)
 
 

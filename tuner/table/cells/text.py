@@ -84,6 +84,11 @@ def parts(text: pa.Array, pattern: str) -> tuple[np.ndarray, dict[str, pa.Array]
     return np.asarray(found.is_valid()), groups
 
 
-def spread(text: Any) -> list[str]:
+def spread(text: Any, skip: list[str]) -> set[str]:
     """The distinct values among about a thousand from all over a column."""
-    return text.take(np.arange(0, len(text), max(len(text) // 1000, 1))).unique().to_pylist()
+    sample = text.take(np.arange(0, len(text), max(len(text) // 1000, 1))).to_pylist()
+    skipped = set(skip)
+    found = [value for value in sample if value is not None and value not in skipped]
+    if 2 * len(found) < len(sample):  # mostly gaps, so look among the others
+        return spread(without(text, skip).drop_null(), skip)
+    return set(found)

@@ -19,7 +19,7 @@ from tuner.table.files.compression import open_bytes
 from tuner.table.files.layout import HEAD_ROWS, TAIL_ROWS, Row, find_footer, find_layout, is_blank, may_be_footer
 from tuner.table.files.source import Hints, Source, batch_rows, cell_text, check_size
 
-BLOCK_CHARACTERS = 8 * 2**20
+BLOCK_BYTES = 8 * 2**20
 _HEAD_CHARACTERS = 100_000
 _SEPARATOR_NAMES = {";": "semicolons", "\t": "tabs", " ": "spaces"}
 
@@ -99,19 +99,26 @@ class TextFile(Source):
     def batches(self, verbatim: Collection[int] = ()) -> Iterator[list[Any]]:
         numeric = self._numeric_columns() - set(verbatim)
         line = self._skipped_lines
+        blocks = _marking_last(_whole_lines(self._body_as_utf8()))
+        for block, is_last in blocks:
+            columns = self._parse(block, numeric) or self._parse(block, set())
+            if columns is None:
+                rest = itertools.chain([block], (later for later, _ in blocks))
+                lines = (one.decode() for part in rest for one in part.splitlines(keepends=True))
+                yield from self._irregular_batches(lines, line, numeric)
+                return
+            line += len(columns[0])
+            yield self._finish(columns, numeric, is_last)
+
+    def _body_as_utf8(self) -> Iterator[bytes]:
         with self._open() as text:
-            for _ in range(line):
-                text.readline()
-            blocks = _blocks(text)
-            for block, is_last in blocks:
-                columns = self._parse(block, numeric) or self._parse(block, set())
-                if columns is None:
-                    rest = itertools.chain([block], (later for later, _ in blocks))
-                    lines = (one for part in rest for one in io.StringIO(part, newline=""))
-                    yield from self._irregular_batches(lines, line, numeric)
-                    return
-                line += len(columns[0])
-                yield self._finish(columns, numeric, is_last)
+            head = "".join(text.readline() for _ in range(self._skipped_lines))
+            if self.encoding != "utf-8":
+                yield from iter(lambda: text.read(BLOCK_BYTES).encode(), b"")
+                return
+        with open_bytes(self._path) as stream:
+            stream.read(len(head.encode()))
+            yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
 
     def _numeric_columns(self) -> set[int]:
         """The columns that begin as plain numbers, which Arrow can convert as it parses."""
@@ -121,7 +128,7 @@ class TextFile(Source):
         columns = itertools.islice(zip(*self._sample, strict=True), len(self.names))
         return {index for index, cells in enumerate(columns) if _are_plain_numbers(cells, mark)}
 
-    def _parse(self, block: str, numeric: set[int]) -> list[Any] | None:
+    def _parse(self, block: bytes, numeric: set[int]) -> list[Any] | None:
         """A block's columns, with one row per line; or None if Arrow cannot be trusted with it."""
         width = len(self.names)
         if self._row_width < width or self._separator in (" ", self.decimal if numeric else None):
@@ -130,18 +137,18 @@ class TextFile(Source):
         types = {label: pa.float64() if index in numeric else pa.string() for index, label in enumerate(labels)}
         try:
             columns = arrow_csv.read_csv(
-                pa.BufferReader(_owned_bytes(block)),
+                pa.BufferReader(_arrow_copy(block)),
                 arrow_csv.ReadOptions(column_names=labels, block_size=max(2**20, 2000 * width)),
                 arrow_csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
                 arrow_csv.ConvertOptions(
-                    column_types=types, null_values=GAP_MARKERS, decimal_point=self.decimal or ".", check_utf8=False
+                    column_types=types, null_values=GAP_MARKERS, decimal_point=self.decimal or "."
                 ),
             ).columns
         except pa.ArrowInvalid:
             return None
         texts = [column for column in columns if column.type == pa.string()]
         # Arrow forgives an unclosed quote, and takes a quote after a space literally.
-        if '"' in block and any(pc.any(pc.match_substring_regex(cells, '[\r\n]|^ +"')).as_py() for cells in texts):
+        if b'"' in block and any(pc.any(pc.match_substring_regex(cells, '[\r\n]|^ +"')).as_py() for cells in texts):
             return None
         if any(trimmed(extra).null_count < len(extra) for extra in columns[width:]):
             return None
@@ -212,20 +219,35 @@ class TextFile(Source):
         return columns
 
 
-def _blocks(text: IO[str]) -> Iterator[tuple[str, bool]]:
-    """Whole lines in blocks, and whether each is the last. The last is never short, so a footer lies within it."""
-    block = text.read(BLOCK_CHARACTERS) + text.readline()
-    while block:
-        following = text.read(BLOCK_CHARACTERS) + text.readline()
-        if len(following) < BLOCK_CHARACTERS // 8:
-            block, following = block + following, ""
-        yield block, not following
-        block = following
+def _whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for piece in pieces:
+        # A carriage return ends a line only where no line feed can follow it.
+        end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
+        if end:
+            yield b"".join([rest, memoryview(piece)[:end]])
+        rest = piece[end:] if end else rest + piece
+    yield rest
 
 
-def _owned_bytes(block: str) -> pa.Buffer:
-    """UTF-8 in Arrow's own memory, which its threads can release without Python's help, even at exit."""
-    return pa.scalar(block, pa.large_string()).as_buffer()
+def _marking_last(blocks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
+    """Each block, and whether it is the last. The last is never short, so a footer lies within it."""
+    block = b""
+    for following in blocks:
+        if not block or len(following) < BLOCK_BYTES // 8:
+            block += following
+        else:
+            yield block, False
+            block = following
+    if block:
+        yield block, True
+
+
+def _arrow_copy(block: bytes) -> pa.Buffer:
+    """Arrow's threads can release memory of its own without Python's help, even while the interpreter exits."""
+    buffer = pa.allocate_buffer(len(block))
+    memoryview(buffer).cast("B")[:] = block
+    return buffer
 
 
 def _are_plain_numbers(cells: Sequence[str], mark: str) -> bool:
