@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tuner.report.content import Chart
 from tuner.report.folder import RunFolder
-from tuner.report.page import page
+from tuner.report.page import render_page
 from tuner.report.sections import sections
 from tuner.report.verdict import verdict
 from tuner.storage import atomic_path, write_table, write_text
@@ -30,5 +30,5 @@ def write_report(folder: Path) -> Path:
             with atomic_path(stem.with_suffix(suffix), durable=False) as scratch:  # `tuner report` can remake it
                 scratch.write_bytes(content)
     report = folder / "report.html"
-    write_text(report, page(run, opening, body, drawings))
+    write_text(report, render_page(run, opening, body, drawings))
     return report

@@ -90,7 +90,10 @@ class RunFolder:
     def swept(self) -> list[str]:
         """The settings that took more than one value."""
         columns = [name for name in self.settings if name in self.final and name != "iterations"]
-        return [name for name in columns if self.settings[name].nunique(dropna=False) > 1]
+        swept = [name for name in columns if self.settings[name].nunique(dropna=False) > 1]
+        if "replace" in swept and self.settings.groupby("replace")["sample_fraction"].nunique().max() == 1:
+            return [name for name in swept if name != "sample_fraction"]  # an automatic one merely follows `replace`
+        return swept
 
     @cached_property
     def importance(self) -> pd.DataFrame:

@@ -39,7 +39,7 @@ class Inline:
         return len(self.svg.encode()) + table + sum(len(tip.encode()) + 80 for _, tip in self.hover)
 
 
-def page(run: RunFolder, verdict: Verdict, sections: list[Section], drawings: dict[str, "Drawing"]) -> str:
+def render_page(run: RunFolder, verdict: Verdict, sections: list[Section], drawings: dict[str, "Drawing"]) -> str:
     charts = [block for section in sections for block in section.blocks if isinstance(block, Chart)]
     inline, room = {}, CHART_BYTES
     for chart in charts:

@@ -82,8 +82,8 @@ def _subject(run: RunFolder) -> str:
     parts = [f"{rows[part]:,} {use}" for part, use in uses.items() if rows[part]]
     split = f": {listing(parts)}" if len(parts) > 1 else ", all of them to train"
     return (
-        f"A random forest predicts {what} from {count(len(run.summary['predictors']), 'predictor')}, "
-        f"using {count(sum(rows[part] for part in uses), 'row')}{split}."
+        f"A random forest predicts {what} from {count(len(run.summary['predictors']), 'predictor')}. "
+        f"It uses {count(sum(rows[part] for part in uses), 'row')}{split}."
     )
 
 
@@ -113,6 +113,8 @@ def _against_constant(run: RunFolder) -> str:
 def _aside(run: RunFolder) -> str:
     """The figure that a reader who does not know the metric would ask for."""
     wrong, guessed = run.score("forest", "error_rate"), run.score("constant", "error_rate")
+    if run.summary["metric"] == "error_rate":
+        return ""
     if wrong is not None and guessed is not None:
         return (
             f"It puts {percent(1 - wrong)} of rows in the right class; "
@@ -126,7 +128,8 @@ def _aside(run: RunFolder) -> str:
 
 def _provenance(run: RunFolder) -> str:
     if run.summary["headline"]["optimistic"]:
-        remedy = "Hold rows out with split.test for a figure that took no part in the choice."
+        key = "split.test" if run.part == "validation" or run.search.get("folds") else "split.validation"
+        remedy = f"Hold rows out with {key} for a figure that took no part in the choice."
         return f"Measured on the {run.scored_rows} that chose the settings, so new rows may fare worse. {remedy}"
     if run.part == "oob":
         return f"Measured on {run.scored_rows}, each predicted only by trees that never saw it."
@@ -190,13 +193,9 @@ def _comparison(run: RunFolder, model: str, name: str) -> str:
     # Spoken as a lead, so that the figure is positive whichever model has it.
     sign = -1 if gap["value"] <= 0 else 1
     low, high = (metric.show_gap(end) for end in sorted([sign * gap["low"], sign * gap["high"]]))
-    share = (
-        f" The gap is {percent(abs(gap['value']) / theirs)}."
-        if theirs and not metric.higher_is_better and not unit
-        else ""
-    )
+    size = f"{metric.show_gap(abs(gap['value']))}{unit} (95% interval {low} to {high})"
     chance = ", which could be chance" * (outcome == "level")
-    return (
-        f"{opening}. This forest is {'ahead' if sign < 0 else 'behind'} by {metric.show_gap(abs(gap['value']))}{unit} "
-        f"(95% interval {low} to {high}){chance}.{share}"
-    )
+    if metric.higher_is_better or metric.is_share or not theirs:
+        return f"{opening}. This forest is {'ahead' if sign < 0 else 'behind'} by {size}{chance}."
+    change = f"{percent(abs(gap['value']) / theirs)} {'lower' if sign < 0 else 'higher'}"
+    return f"{opening}. This forest's error is {change}: a gap of {size}{chance}."

@@ -73,7 +73,7 @@ class Scale:
 
     def _labels(self) -> list[str]:
         ticks = self.ticks * (100 if self.axis.percent else 1)
-        if self.axis.percent or self.axis.log or len(ticks) < 2:
+        if self.axis.log or len(ticks) < 2:
             return [plain(round(tick, 10)) + "%" * self.axis.percent for tick in ticks]
         step, largest = ticks[1] - ticks[0], np.abs(ticks).max()
         ticks = np.round(ticks / step) * step + 0.0  # adding 0 drops the sign of a negative zero
@@ -84,7 +84,7 @@ class Scale:
         if decimals > 6 or largest >= 1e13:
             return [f"{tick:.6g}".replace("-", "−") for tick in ticks]
         comma = "," * bool(largest >= 1e4)
-        return [f"{tick:{comma}.{decimals}f}".replace("-", "−") for tick in ticks]
+        return [f"{tick:{comma}.{decimals}f}".replace("-", "−") + "%" * self.axis.percent for tick in ticks]
 
 
 class Legend:

@@ -19,7 +19,7 @@ ROLES = {
 
 def data(run: RunFolder) -> Section:
     blocks: list[Block] = [_rows(run), _left_out(run), _predictors(run)]
-    return Section("data", "Data", f"The table is {quote(run.data['source'])}.", blocks)
+    return Section("data", "Data", f"The table is {quote(run.data['source'])}.", blocks, run.data.get("notes") or [])
 
 
 def _rows(run: RunFolder) -> Table:
@@ -68,7 +68,7 @@ def _predictors(run: RunFolder) -> Table:
             predictors[name]["kind"],
             f"{predictors[name]['missing']:,}",
             f"{profiles[name]['distinct']:,}",
-            _range(profiles[name]),
+            sentences(_range(profiles[name]), _labelled_codes(run, name, predictors[name]["kind"])),
         ]
         for name in order[:MOST_PREDICTORS]
     ]
@@ -85,6 +85,14 @@ def _predictors(run: RunFolder) -> Table:
 
 def _range(profile: dict[str, Any]) -> str:
     if profile.get("levels"):
-        more = ", …" * (profile["distinct"] > len(profile["levels"]))
-        return ", ".join(shorten(level, 40) for level in profile["levels"]) + more
+        more = " · …" * (profile["distinct"] > len(profile["levels"]))
+        return " · ".join(shorten(level, 40) for level in profile["levels"]) + more
     return "" if profile.get("low") is None else f"{plain(profile['low'], 4)} to {plain(profile['high'], 4)}"
+
+
+def _labelled_codes(run: RunFolder, name: str, kind: str) -> str:
+    """A categorical predictor's levels are its labels already."""
+    labels = (run.data.get("value_labels") or {}).get(name)
+    if not labels or kind == "categorical":
+        return ""
+    return f"({listing([f'{code} is {quote(label)}' for code, label in labels.items()])})"

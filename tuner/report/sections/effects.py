@@ -18,7 +18,9 @@ QUANTILES = ["p05", "p25", "median", "p75", "p95"]
 
 def effects(run: RunFolder) -> Section:
     charts = []
-    for place, effect in enumerate(run.details.get("effects") or [], 1):
+    found = run.details.get("effects") or []
+    limits = _shared_limits(run, [effect["dependence"] for effect in found if effect.get("dependence")])
+    for place, effect in enumerate(found, 1):
         name = effect["name"]
         # The number keeps apart names that differ only in case, or in characters that a file name cannot hold.
         stem = "_".join([str(place), *re.findall(r"[a-z0-9]+", name.lower())])[:40]
@@ -26,11 +28,11 @@ def effects(run: RunFolder) -> Section:
             chart = _by_class if run.classes else _target_by_band
             charts.append(chart(run, name, f"distribution_{stem}", distribution))
         if dependence := effect.get("dependence"):
-            charts.append(_dependence(run, name, f"dependence_{stem}", dependence))
+            charts.append(_dependence(run, name, f"dependence_{stem}", dependence, limits))
     lead = (
-        "For each predictor, first the data as they are, then its partial dependence: the forest's average prediction "
-        "when every row is given the same value of that predictor. Both show association, not cause."
-    )
+        "For each predictor, first the training rows as they are, then its partial dependence: the forest's average "
+        "prediction when a sample of rows all get the same value of that predictor. Both show association, not cause."
+    ) + (" The dependence charts share one scale." * (len(found) > 1))
     return Section("predictors", "Predictors up close", lead, charts)
 
 
@@ -82,6 +84,8 @@ def _class_contrast(run: RunFolder, counts: np.ndarray, bins: list[str], order: 
         return f"Below {cut}, {percent(float(low), 0)} of rows are {event}; from there up, {percent(float(high), 0)}."
     # A level with a handful of rows would otherwise give both extremes.
     rates = np.where(totals >= min(0.02 * totals.sum(), totals.max()), ratio(counts[run.event], totals), np.nan)
+    if np.count_nonzero(rates >= 0) < 2:
+        return "No two values are common enough to compare."
     ends = [f"{percent(rates[at], 0)} at {quote(bins[at])}" for at in (np.nanargmin(rates), np.nanargmax(rates))]
     return f"Among common values, the share of rows that are {event} runs from {ends[0]} to {ends[1]}."
 
@@ -105,20 +109,36 @@ def _target_by_band(run: RunFolder, name: str, stem: str, distribution: dict[str
     return Chart(stem, title, reading, numbers, Rows(bins, Axis(run.target), series, name))
 
 
-def _dependence(run: RunFolder, name: str, stem: str, dependence: dict[str, Any]) -> Chart:
+def _movers(run: RunFolder, predictions: np.ndarray) -> list[int]:
+    """The columns of a partial dependence that are drawn, the one that moves most first."""
+    if run.event is not None:
+        return [run.event]
+    return np.argsort(-np.ptp(predictions, axis=0), kind="stable")[:MOST_CLASSES].tolist()
+
+
+def _shared_limits(run: RunFolder, dependences: list[dict[str, Any]]) -> tuple[float, float] | None:
+    """On a scale of its own, a negligible effect would look as steep as a strong one."""
+    tables = [np.array(dependence["predictions"], float) for dependence in dependences]
+    drawn = [value for table in tables for value in table[:, _movers(run, table)].flat]
+    pad = 0.08 * (max(drawn) - min(drawn)) if drawn else 0
+    return (min(drawn) - pad, max(drawn) + pad) if pad else None
+
+
+def _dependence(
+    run: RunFolder, name: str, stem: str, dependence: dict[str, Any], limits: tuple[float, float] | None
+) -> Chart:
     predictions, levels = np.array(dependence["predictions"], float), dependence.get("levels")
     points = levels or dependence["values"]
-    movers = [int(index) for index in np.argsort(-np.ptp(predictions, axis=0), kind="stable")]
-    shown = movers[:MOST_CLASSES] if run.event is None else [run.event]
+    shown = _movers(run, predictions)
     if run.classes:
         numbers = pd.DataFrame(predictions, columns=[f"p_{label}" for label in run.classes])
         what = f"probability of {quote(run.classes[shown[0]])}"
-        axis = Axis("Average predicted probability", percent=True)
+        axis = Axis("Average predicted probability", limits, percent=True)
         labels = [shorten(run.classes[index], 24) if run.event is None else run.outcome(index) for index in shown]
     else:
         numbers = pd.DataFrame({"prediction": predictions[:, 0]})
         label = f"Average predicted {run.target}" if len(run.target) <= 20 else "Average prediction"
-        what, axis, labels = "prediction", Axis(label), [""]
+        what, axis, labels = "prediction", Axis(label, limits), [""]
     numbers.insert(0, "value", points)
     colours = PALETTE if run.event is None else [RED if run.classes else BLUE]
     layers = list(zip(labels, colours, predictions.T[shown], strict=False))

@@ -8,7 +8,8 @@ from tuner.report.content import BLUE, GREY, INK, Axis, Chart, Rows, Section, Se
 from tuner.report.folder import RunFolder
 from tuner.report.wording import count, names, percent, quote, sentences
 
-MOST_PREDICTORS = 20
+MOST_PREDICTORS = 30
+LEADING_PREDICTORS = 20  # charted when there are more than that
 MOST_WITH_FLOOR = 60
 
 
@@ -63,7 +64,8 @@ def _chart(run: RunFolder, measure: str, floor: float) -> Chart:
     has_interval = all(end in table and table[end].notna().any() for end in ends)
     is_scaled = bool(top > 0)
     above_floor = table[table[measure] >= floor * top] if floor and is_scaled else table
-    shown = above_floor.head(MOST_WITH_FLOOR if floor else MOST_PREDICTORS)
+    most = MOST_WITH_FLOOR if floor else MOST_PREDICTORS if len(table) <= MOST_PREDICTORS else LEADING_PREDICTORS
+    shown = above_floor.head(most)
     numbers = shown.filter(["predictor", measure, *ends * has_interval, f"{measure}_scaled"])
     unit = top if is_scaled else 1.0
     if is_scaled:

@@ -1,5 +1,7 @@
 """What it takes to get these numbers again, here or in another package."""
 
+import json
+import re
 from typing import Any
 
 from tuner.report.content import Block, Listing, Section, Table
@@ -12,6 +14,11 @@ STAGES = {
     "compile": "Compiling or loading kernels",
     "iterations": "Sweeping the number of trees",
     "numvars": "Sweeping the other settings",
+    "encode": "Ranking the columns",
+    "checks": "Checking the table",
+    "scoring": "Scoring the final forest",
+    "save": "Saving the run",
+    "selection": "Selecting predictors",
     "final": "Fitting the final forest",
     "baselines": "Baselines",
     "importance": "Importance",
@@ -30,20 +37,27 @@ NEUTRAL: dict[str, Any] = {
 
 
 def reproduce(run: RunFolder) -> Section:
-    config = run.config[:LONGEST_CONFIG] + "\n# Cut short here: see config.yaml." * (len(run.config) > LONGEST_CONFIG)
     blocks: list[Block] = [
         _provenance(run),
         _timings(run),
         _stata(run),
         _ranger(run),
         _scikit_learn(run),
-        Listing("config.yaml", config.strip()),
+        _config(run),
     ]
     lead = (
         "Running tuner tune on this run's config.yaml, with the same data, gives the same numbers. Other packages "
         "draw other random numbers, so with the settings below expect close figures, not equal ones."
     )
     return Section("reproduce", "To reproduce", lead, blocks)
+
+
+def _config(run: RunFolder) -> Listing:
+    # A report gets passed around, so it gives the table's name but not the folders of the person who ran it.
+    name = json.dumps(run.data["source"], ensure_ascii=False)
+    config = re.sub(r"(?m)^  path:(?! null$).*(\n    .*)*", lambda _: f"  path: {name}", run.config, count=1).strip()
+    cut = "\n# Cut short here: see config.yaml." * (len(config) > LONGEST_CONFIG)
+    return Listing("config.yaml", config[:LONGEST_CONFIG] + cut)
 
 
 def _provenance(run: RunFolder) -> Table:
@@ -56,12 +70,13 @@ def _provenance(run: RunFolder) -> Table:
 
 
 def _timings(run: RunFolder) -> Table:
-    # The report's own time is left out: it is not known yet, and a rebuilt report should not differ.
-    seconds = {stage: taken for stage, taken in run.summary["seconds"].items() if stage != "report"}
-    rows = [[STAGES.get(stage, stage.capitalize()), f"{taken:,.2f}"] for stage, taken in seconds.items()]
-    return Table(
-        "Timings", f"These stages took {number(sum(seconds.values()), 2)} seconds.", ["Stage", "Seconds"], rows
-    )
+    # The report's own time and the total are left out: they are not known yet, and a rebuilt report should not differ.
+    seconds = {stage: taken for stage, taken in run.summary["seconds"].items() if stage not in ("report", "total")}
+    rows = [
+        [STAGES.get(stage, stage.capitalize()), f"{taken:,.2f}"] for stage, taken in seconds.items() if taken >= 0.005
+    ]
+    reading = f"Together, these stages took {number(sum(seconds.values()), 2)} seconds."
+    return Table("Timings", reading, ["Stage", "Seconds"], rows)
 
 
 def _changed(run: RunFolder) -> dict[str, Any]:
@@ -132,7 +147,7 @@ def _scikit_learn(run: RunFolder) -> Listing:
     } | {name: changed[key] for key, name in spelling.items() if key in changed}
     estimator = "RandomForestClassifier" if run.classes else "RandomForestRegressor"
     remarks = [
-        "Its node sizes count distinct rows where ours count draws, so its trees stop a little sooner.",
+        "Its node sizes count distinct rows where ours count draws, so above lsize 1 its trees stop sooner.",
         *["It needs categories turned into numbers first."] * _has_categories(run),
         *_lacks(run, set(spelling)),
     ]

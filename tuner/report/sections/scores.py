@@ -44,10 +44,14 @@ def _differences(run: RunFolder) -> list[Block]:
     outcomes = {model: outcome for model in BASELINES if (outcome := outcome_against(run, model)) != "unknown"}
     if not outcomes:
         return []
-    gaps = pd.DataFrame([run.summary["differences"][model] for model in outcomes])
+    gaps = pd.DataFrame([run.summary["differences"][model] for model in outcomes], index=list(outcomes))
+    # A constant that is far behind would squeeze the close contests into a dot.
+    reach = gaps[["low", "high"]].abs().max(axis=1)
+    is_far = outcomes.get("constant") == "better" and reach["constant"] > 4 * reach.drop("constant").max() > 0
+    gaps = gaps.drop("constant") if is_far else gaps
     numbers = pd.DataFrame(
         {
-            "baseline": [MODEL_NAMES[model] for model in outcomes],
+            "baseline": [MODEL_NAMES[model] for model in gaps.index],
             "lead": 0 - gaps["value"],
             "low": 0 - gaps["high"],
             "high": 0 - gaps["low"],
@@ -62,6 +66,8 @@ def _differences(run: RunFolder) -> list[Block]:
     reading = (
         f"On {run.scored_rows}, the forest {'; it '.join(clauses)}. "
         "Lines are 95% intervals of the row-by-row difference; one that touches zero could be chance."
+        + " The constant is too far behind to draw." * bool(is_far)
+        + " These rows chose the settings, which flatters the forest." * run.summary["headline"]["optimistic"]
     )
     picture = Rows(
         list(numbers["baseline"]),

@@ -63,7 +63,7 @@ def _children(run: RunFolder, node: Node) -> list[tuple[str, str, Node]]:
     name, levels, gaps_go = node["predictor"], node.get("levels"), node.get("missing")
     has_gaps = any(column["name"] == name and column["missing"] for column in run.summary["predictors"])
     if levels:
-        few = [shorten(level, 16) for level in levels[:2]] + [f"{len(levels) - 2} more"] * (len(levels) > 2)
+        few = [quote(shorten(level, 16)) for level in levels[:2]] + [f"{len(levels) - 2} more"] * (len(levels) > 2)
         either = " or ".join(filter(None, [", ".join(few[:-1]), few[-1]]))
         conditions = [f"is {either}", f"is not {either}" if len(levels) == 1 else "is any other"]
     elif node.get("cut") is not None:

@@ -20,11 +20,17 @@ AXIS_LABELS = {
 
 def tuning(run: RunFolder) -> Section:
     where = PART_NAMES[run.search["choose_on"]]
-    folds = f", averaged over {run.search['folds']} folds" if run.search.get("folds") else ""
+    folds = (
+        f", pooled over {run.search['folds']} folds (out-of-bag curves are the last fold's)"
+        if run.search.get("folds")
+        else ""
+    )
+    trees = run.settings["trees"]
+    sizes = "up to " * (trees.nunique() > 1) + count(trees.max(), "tree")
     lead = sentences(
         "The number of trees was swept first.",
         f"Then {count(len(run.settings), 'setting')} of {listing(run.swept)} were compared by "
-        f"{where} {run.metric.name}{folds}."
+        f"{where} {run.metric.name}{folds}, with {sizes} each."
         if run.swept
         else "Every other setting had a single value, so there was nothing to choose.",
         "Bands are 95% intervals, approximate for out-of-bag rows.",
@@ -61,6 +67,7 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
         if elbow
         else "No elbow was found." * (len(known) > 1),
         f"An endless forest would reach about {show(endless)}." if endless is not None else "",
+        f"The final forest has {count(run.final['iterations'], 'tree')}.",
     )
     picture = Curves(
         _number_axis("Number of trees", numbers["iterations"]), _error_axis(run), series, numbers["iterations"]
@@ -82,14 +89,13 @@ def _settings(run: RunFolder) -> Iterator[Chart]:
 
 
 def _comparable(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """Settings dropped early have fewer trees, which alone raises their error, so show what an endless forest gives."""
-    if table["trees"].nunique() == 1:
-        return table, ""
+    """The figures that the choice was made on, and a sentence on them. Fewer trees alone would raise an error."""
     parts = _parts(table)
-    if not all(f"{part}_endless" in table and table[f"{part}_endless"].notna().any() for part in parts):
-        return table, "Clear losers were dropped early; having fewer trees makes them look a little worse."
-    endless = {part + end: table.get(f"{part}_endless{end}", np.nan) for part in parts for end in ("", "_low", "_high")}
-    return table.assign(**endless), "Losers were dropped early, so all figures are estimates for an endless forest."
+    if all(f"{part}_endless" in table and table[f"{part}_endless"].notna().any() for part in parts):
+        ends = ("", "_low", "_high")
+        endless = {part + end: table.get(f"{part}_endless{end}", np.nan) for part in parts for end in ends}
+        return table.assign(**endless), "Figures are estimates for an endless forest."
+    return table, "Clear losers got fewer trees, which makes them look a little worse." * (table["trees"].nunique() > 1)
 
 
 def _slice(run: RunFolder, table: pd.DataFrame, free: list[str]) -> pd.DataFrame:
@@ -159,7 +165,7 @@ def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
     )
     reading = sentences(
         f"Darker is better. The best cell is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
-        f"{show(best[part])}; the worst is {worst['numvars']:,.0f} with {worst['lsize']:,.0f}, at {show(worst[part])}.",
+        f"{show(best[part])}; the worst scores {show(worst[part])}.",
         f"Of {len(numbers):,} cells, {ties.sum():,} {'is the best alone' if ties.sum() == 1 else 'tie for best'}.",
         caveat,
     )

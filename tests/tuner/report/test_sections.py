@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from sklearn import ensemble
+
+from tuner.report.folder import RunFolder
+from tuner.report.sections import sections
+from tuner.report.sections.data import data
+from tuner.report.sections.reproduce import reproduce
+from tuner.report.sections.tree import tree
+from tuner.report.sections.tuning import tuning
+
+
+def charts(run):
+    return {block.name: block for section in sections(run) for block in section.blocks if hasattr(block, "name")}
+
+
+def test_weighted_charts_agree_with_the_summary(two_classes):
+    run = RunFolder(two_classes)
+    found = charts(run)
+    cells, roc = found["confusion"].numbers, found["roc"].numbers
+    wrong = cells.loc[cells["actual"] != cells["predicted"], "rows"].sum() / cells["rows"].sum()
+    assert wrong == pytest.approx(run.score("forest", "error_rate"))
+    assert np.trapezoid(roc["recall"], roc["false_positive_rate"]) == pytest.approx(
+        run.score("forest", "auc"), abs=0.005
+    )
+
+
+def test_out_of_bag_rows_stand_in_when_none_is_held_out(many_classes):
+    run = RunFolder(many_classes)
+    found = charts(run)
+    by_class = found["classes"].numbers
+    assert np.average(by_class["recall"], weights=by_class["rows"]) == pytest.approx(
+        1 - run.score("forest", "error_rate")
+    )
+    assert len(by_class) == 26
+    assert not {"numvars", "lsize", "surface"} & found.keys()
+
+
+def test_every_swept_setting_gets_a_chart_that_marks_the_choice(regression):
+    run = RunFolder(regression)
+    found = charts(run)
+    for setting in ("numvars", "lsize", "depth", "replace"):
+        numbers = found[setting].numbers
+        assert len(numbers) == 2
+        assert list(numbers.loc[numbers["chosen"] == 1, setting]) == [run.final[setting]]
+    assert "sample_fraction" not in found
+    assert len(found["surface"].numbers) == 4
+    assert {"iterations", "selection", "time", "predicted_actual", "residuals", "tree"} <= found.keys()
+
+
+def test_the_floor_applies_to_each_measure(regression):
+    run = RunFolder(regression)
+    found, table = charts(run), run.importance
+    for measure in ("impurity", "mean_gain"):
+        expected = table.loc[table[measure] >= 0.4 * table[measure].max(), "predictor"]
+        assert set(found[f"importance_{measure}"].numbers["predictor"]) == set(expected)
+    assert len(found["importance_impurity"].numbers) < len(table)
+
+
+def test_a_choice_made_on_endless_forests_is_drawn_on_them(two_classes):
+    run = RunFolder(two_classes)
+    run.settings["oob_endless"] = run.settings["validation_endless"] = [0.1, 0.2, 0.3, 0.4]
+    surface = next(chart for chart in tuning(run).blocks if chart.name == "surface")
+    assert list(surface.numbers["oob"]) == [0.1, 0.2, 0.3, 0.4]
+    assert "endless forest" in surface.reading
+
+
+def test_misleading_predictors_are_named(two_classes):
+    run = RunFolder(two_classes)
+    run.details["importance"] |= {"many_valued": ["level"], "correlated": [["年收入", "age<30 & single"]]}
+    flattered, correlated = next(section for section in sections(run) if section.anchor == "importance").remarks
+    assert "“level”" in flattered
+    assert "“年收入” and “age<30 & single”" in correlated
+
+
+@pytest.mark.parametrize(
+    ("split", "tests"),
+    [
+        ({"cut": 1.5, "missing": "right"}, ["a ≤ 1.5", "a > 1.5 or missing"]),
+        ({"cut": None, "missing": "right"}, ["a is known", "a is missing"]),
+        ({"levels": ["x"], "missing": "left"}, ["a is “x” or missing", "a is not “x”"]),
+        ({"levels": list("wxyz"), "missing": "right"}, ["a is “w”, “x” or 2 more", "a is any other or missing"]),
+    ],
+)
+def test_a_tree_says_which_rows_go_each_way(regression, split, tests):
+    run = RunFolder(regression)
+    run.summary["predictors"][0]["missing"] = 1
+    leaf = {"value": [1.0], "share": 0.5}
+    run.details["tree"] = {"predictor": "a", "value": [1.0], "share": 1.0, "left": leaf, "right": leaf, **split}
+    assert list(tree(run).blocks[0].numbers["test"][1:]) == tests
+
+
+def test_settings_are_spelled_for_other_packages(regression):
+    run = RunFolder(regression)
+    run.final |= {"numvars": 2, "lsize": 5, "depth": 3, "max_leaves": 9, "replace": True, "sample_fraction": 0.5}
+    stata, ranger, scikit_learn = reproduce(run).blocks[2:5]
+
+    assert "type(reg)" in stata.code
+    assert "iterations(30) numvars(2) lsize(5) depth(3) variance(0)" in stata.code
+    assert stata.remarks[-1] == "This call does not carry over max_leaves and sample_fraction."
+    assert "min.node.size = 9" in ranger.code
+    assert ranger.remarks[-1] == "This call does not carry over max_leaves."
+    model = eval(scikit_learn.code, vars(ensemble).copy()).fit(np.eye(40), np.arange(40))
+    assert (model.min_samples_split, model.max_depth, model.max_leaf_nodes, model.max_samples) == (10, 3, 9, 0.5)
+
+
+def test_the_config_is_shown_without_the_users_folders(regression):
+    run = RunFolder(regression)
+    run.config = run.config.replace("  path: null", "  path: ../../home/some\n    one/prices.csv")
+    run.data["source"] = "prices.csv"
+    shown = reproduce(run).blocks[-1].code
+    assert '  path: "prices.csv"\n' in shown
+    assert "one/" not in shown
+
+
+def test_labelled_codes_of_a_number_are_shown(regression):
+    run = RunFolder(regression)
+    run.data["value_labels"] = {"weekend": {"1": "Saturday or Sunday"}}
+    row = next(row for row in data(run).blocks[-1].rows if row[0] == "weekend")
+    assert row[-1] == "0 to 1 (1 is “Saturday or Sunday”)"
