@@ -86,7 +86,10 @@ def importance_section(a: RunFolder, b: RunFolder) -> Section:
     rows = [
         [
             shorten(name),
-            *(ABSENT if pd.isna(share) else percent(share, 0) for share in shares.loc[name]),
+            *(
+                ABSENT if pd.isna(share) else percent(0 if -0.005 <= share < 0 else share, 0)
+                for share in shares.loc[name]
+            ),
             *(ABSENT if pd.isna(rank) else f"{rank:,.0f}" for rank in ranks.loc[name]),
         ]
         for name in shown.index

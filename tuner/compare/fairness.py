@@ -7,11 +7,11 @@ from tuner.report.wording import names, quote
 def obstacle(a: RunFolder, b: RunFolder) -> str | None:
     """Why no rows at all could put the two on one scale."""
     if a.summary["target"] != b.summary["target"]:
-        return f"A predicts {quote(a.summary['target'])} and B predicts {quote(b.summary['target'])}."
+        return f"Run A predicts {quote(a.summary['target'])} and run B predicts {quote(b.summary['target'])}."
     if a.summary["task"] != b.summary["task"]:
-        return f"A is a {a.summary['task']} and B is a {b.summary['task']}, so they share no metric."
+        return f"Run A is a {a.summary['task']} and run B is a {b.summary['task']}, so they share no metric."
     if a.data["transform"] != b.data["transform"]:
-        return f"A models {a.target} and B models {b.target}, so their errors are on different scales."
+        return f"Run A models {a.target} and run B models {b.target}, so their errors are on different scales."
     if odd := sorted(set(a.classes) ^ set(b.classes)):
         return f"They have different classes: only one of them knows {names(odd)}."
     return None
@@ -28,12 +28,12 @@ def cautions(a: RunFolder, b: RunFolder, on_new_data: bool) -> list[str]:
             continue
         if other.data.get("group") and not run.data.get("group"):
             found.append(
-                f"{label} did not keep rows of one {quote(other.data['group'])} together, so it was trained on "
+                f"Run {label} did not keep rows of one {quote(other.data['group'])} together, so it was trained on "
                 f"relatives of the compared rows. This favours {label}."
             )
         if other.data.get("time") and not run.data.get("time"):
             found.append(
-                f"{label} did not hold out its latest rows by {quote(other.data['time'])}, so it was trained on the "
-                f"period that it is scored on. This favours {label}."
+                f"Run {label} did not hold out its latest rows by {quote(other.data['time'])}, so it was trained on "
+                f"the period that it is scored on. This favours {label}."
             )
     return found

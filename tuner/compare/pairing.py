@@ -56,14 +56,14 @@ def pair_held_out(a: RunFolder, b: RunFolder) -> Pair:
     notes, cautions = [], []
     if not untouched.any():
         cautions += [
-            f"{label} chose its settings on {count(rows.sum(), 'row')} of these. This favours {label}."
+            f"Run {label} chose its settings on {count(rows.sum(), 'row')} of these. This favours {label}."
             for label, rows in chose.items()
             if rows.any()
         ]
     elif used := (held_out & ~untouched).sum():
         notes.append(f"Left out: {count(used, 'held-out row')} on which settings were chosen.")
     if a.data["digest"] != b.data["digest"]:
-        notes.append("The two tables differ in other rows or columns, but their targets agree on every shared row.")
+        notes.append("The two tables are not identical, but their targets agree on every shared row.")
     rows = np.flatnonzero(untouched if untouched.any() else held_out)
     return _pair(first.take(rows), second.take(rows), len(a.classes), "that both runs held out", notes, cautions)
 

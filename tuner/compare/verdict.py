@@ -46,7 +46,11 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
     elif winner is None:
         answer = "Neither forest is clearly better"
     else:
-        answer = f"{winner} scores better, but the comparison is not fair" if cautions else f"{winner} predicts better"
+        answer = (
+            f"Run {winner} scores better, but the comparison is not fair"
+            if cautions
+            else f"Run {winner} predicts better"
+        )
     detail = (
         f"On {rows}, the {metric.name} is {metric.show(of_a[name], 4)} for A and {metric.show(of_b[name], 4)} for B. "
         f"B minus A is {_gap(name, gap.value)} (95% interval {_interval(name, gap)})."

@@ -69,8 +69,8 @@ def assert_paired_on_shared_rows(a, b):
 
 def test_the_better_run_is_named_whichever_comes_first(full, blind):
     assert_paired_on_shared_rows(full, blind)
-    assert compare(full, blind).verdict.answer == "A predicts better"
-    assert compare(blind, full).verdict.answer == "B predicts better"
+    assert compare(full, blind).verdict.answer == "Run A predicts better"
+    assert compare(blind, full).verdict.answer == "Run B predicts better"
     assert compare(blind, full).verdict.differences["auc"].low > 0
 
 
@@ -118,7 +118,7 @@ def test_a_leak_in_one_run_makes_its_win_unfair(full, tuned):
         "leaky", customers(500, 1).assign(refund=lambda rows: np.where(rows["y"] == "yes", rows["w"], np.nan))
     )
     verdict = compare(full, leaky).verdict
-    assert verdict.answer == "B scores better, but the comparison is not fair"
+    assert verdict.answer == "Run B scores better, but the comparison is not fair"
     assert "“refund”" in verdict.cautions[0]
 
 

@@ -25,11 +25,16 @@ def partial_dependence(
     train: np.ndarray,
     seed: int = 1,
 ) -> dict[str, Any] | None:
-    """For the predictor at `index`, over training rows. None when it has no value to set."""
+    """For the predictor at `index`, over training rows. None when it has no value to set.
+
+    A predictor with gaps is also set to missing: that is a last level or, for numbers, the prediction under `missing`.
+    """
     rows = np.flatnonzero(train & (whole.row_shares > 0))
     points = _points(values[rows, index], column)
     if not len(points):
         return None
+    has_gaps = bool(np.isnan(values[rows, index]).any())
+    points = np.append(points, [np.nan] * has_gaps)
     rows, shares = _representatives(rows, whole, min(ROWS, max(MAX_CELLS // values.shape[1], 30)), seed)
     background = values[rows]
     means = []
@@ -38,7 +43,8 @@ def partial_dependence(
         altered[:, index] = np.repeat(points[block], len(rows))
         means += np.einsum("prk,r->pk", predict(altered).reshape(len(points[block]), len(rows), -1), shares).tolist()
     if column.kind == "numeric":
-        return {"values": points.tolist(), "levels": None, "predictions": means}
+        when_missing = means.pop() if has_gaps else None
+        return {"values": points[: len(means)].tolist(), "levels": None, "predictions": means, "missing": when_missing}
     return {"values": None, "levels": value_texts(column, points), "predictions": means}
 
 

@@ -12,8 +12,8 @@ from tuner.stats.resampling import assign_folds, thinned
 from tuner.stats.sample import Sample
 from tuner.stats.warnings.record import RunWarning, listed
 
-LEAK = 0.85  # of the constant's Brier score or MSE, on held-out rows
-CONFIRMED = 0.80  # the same across folds of the training rows, so that a lucky small part raises no alarm
+LEAK = 0.85  # of the constant's Brier score or MSE, on rows that the one-column model was not fitted on
+CONFIRMED = 0.78  # held-out rows and folds of the training rows must both reach this: either alone may be a fluke
 WORTH_A_LOOK = 0.35
 MAX_ROWS = 20_000
 MOST_LISTED_APART = 3
@@ -57,11 +57,11 @@ def leak_warnings(
             method: _removed(training, _cross_fitted(method, column, training, folds), constant) for method in methods
         }
         best = GAPS if in_training.get(GAPS, 0) >= LEAK else max(methods, key=in_training.__getitem__)
-        removed = in_training[best]
-        if removed >= CONFIRMED and len(held):
-            removed = _removed(held, _predict(best, column, training, values[held_rows, index]), constant)
-        if removed >= LEAK:
-            leaks.append(_Leak(names[index], removed, best == GAPS))
+        removed = [in_training[best]]
+        if len(held):
+            removed.append(_removed(held, _predict(best, column, training, values[held_rows, index]), constant))
+        if max(removed) >= LEAK and min(removed) >= CONFIRMED:
+            leaks.append(_Leak(names[index], removed[-1] if removed[-1] >= LEAK else removed[0], best == GAPS))
     return _worded(sorted(leaks, key=lambda leak: -leak.removed), "Brier score" if whole.n_classes else "squared error")
 
 

@@ -96,6 +96,16 @@ def test_partial_dependence_finds_the_weighted_curve_from_few_rows():
     assert sum(asked) <= 4000
 
 
+def test_partial_dependence_shows_the_effect_of_being_missing():
+    values, whole, train = np.array([[0.0], [1], [np.nan]]), Sample(np.zeros(3)), np.ones(3, bool)
+    numeric, categorical = (
+        partial_dependence(lambda rows: np.isnan(rows[:, 0]) * 3.0, values, 0, column, whole, train)
+        for column in (NUMBER, Column("x", "categorical", ("a", "b")))
+    )
+    assert numeric == {"values": [0, 1], "levels": None, "predictions": [[0], [0]], "missing": [3]}
+    assert categorical == {"values": None, "levels": ["a", "b", "(missing)"], "predictions": [[0], [0], [3]]}
+
+
 def test_many_valued_names_only_what_impurity_flatters():
     records = [{"name": name, "distinct": count} for name, count in [("sex", 2), ("zip", 900), ("income", 900)]]
     impurity = np.array([0.2, 0.8, 1.0])
