@@ -35,20 +35,18 @@ def many_valued(column_profiles: Sequence[Mapping[str, Any]], importances: Mappi
 def correlated(
     values: np.ndarray, level_counts: np.ndarray, names: Sequence[str], importance: np.ndarray, seed: int = 1
 ) -> list[list[str]]:
-    """Groups of leading predictors, each strongly rank-correlated with its group's first. They share their credit."""
+    """Groups of leading predictors, linked by strong rank correlations. A group's members share their credit."""
     leading = [index for index in _leading(importance) if level_counts[index] <= 2]  # only these have an order
     ranks = unit_ranks(values[np.ix_(at_most(np.arange(len(values)), MAX_ROWS, seed), np.array(leading, dtype=int))])
     with one_blas_thread():
         products = ranks.T @ ranks
     lengths = np.sqrt(np.diag(products))
     is_strong = np.abs(products) > STRONG_CORRELATION * np.outer(lengths, lengths)
-    groups, free = [], np.ones(len(leading), dtype=bool)
-    for first in range(len(leading)):
-        members = np.flatnonzero(is_strong[first] & free)
-        if free[first] and len(members) > 1:
-            groups.append([names[leading[member]] for member in members])
-            free[members] = False
-    return groups
+    labels = np.arange(len(leading))
+    for _ in leading:  # each predictor takes the first place in its chain
+        labels = np.where(is_strong, labels, labels[:, None]).min(axis=1, initial=len(leading))
+    groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    return [[names[leading[member]] for member in group] for group in groups if len(group) > 1]
 
 
 def _relative(importance: np.ndarray) -> np.ndarray:

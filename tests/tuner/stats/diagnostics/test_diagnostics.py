@@ -119,3 +119,6 @@ def test_correlated_groups_lead_with_the_most_important():
     values = np.column_stack([first, second, np.exp(3 * first), gappy, np.ones(500), np.round(first) + 5])
     found = correlated(values, np.array([-1] * 5 + [10]), "abcdef", np.array([2.0, 9, 3, 1, 0, 5]))
     assert found == [["c", "a", "d"]]
+    chain = np.column_stack([np.cos(turn) * first + np.sin(turn) * second for turn in (0, 1.5, 1, 0.5)])
+    assert correlated(chain, np.full(4, -1), "abcd", np.ones(4)) == [["a", "b", "c", "d"]]
+    assert correlated(values, np.full(6, 10), "abcdef", np.ones(6)) == []
