@@ -5,6 +5,7 @@ A call runs in waves of blocks. Between waves nothing is under way, and what has
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 from typing import Self
@@ -112,6 +113,30 @@ class Workers:
         if journal.should_save(time.monotonic() - started, finished=True):
             journal.save(whole, arrays)
         return arrays
+
+    @contextmanager
+    def running_sums(
+        self, name: str, dataset: Dataset, n_trees: int, label: str = ""
+    ) -> Iterator[tuple[Arrays | None, Callable[[int, Arrays], None]]]:
+        """For a stage that goes through a forest's trees on its own, adding up as it goes.
+
+        Yields its sums from before a kill, if any, and a function to call with the trees done and the sums so far.
+        """
+        journal = self._journal(dataset, name)
+        saved, sums = next(journal.restore(range(n_trees)), (range(0), None))
+        shown, saved_at = len(saved), time.monotonic()
+
+        def on_block(done: int, sums: Arrays) -> None:
+            nonlocal saved, shown, saved_at
+            advance(done - shown)
+            shown = done
+            if journal.should_save(time.monotonic() - saved_at, finished=done == n_trees):
+                journal.save(range(done), sums, replaces=saved)
+                saved, saved_at = range(done), time.monotonic()
+
+        with self._progress.stage(label, n_trees) as advance:
+            advance(shown, restored=True)
+            yield sums, on_block
 
     def _journal(self, dataset: Dataset, job: object) -> Journal:
         return Journal(self._checkpoints, dataset, job)

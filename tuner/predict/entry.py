@@ -55,10 +55,7 @@ def predict_file(
                     raise UserError(f"{out} exists and is not a file of such predictions. Replace it with --overwrite.")
                 append(rows)
                 advance(len(chunk))
-        summary = scorer.summary(str(out))
-        if not summary.rows:
-            raise UserError(f"{data} has no rows to score.")
-    return summary
+    return scorer.summary(str(out))
 
 
 def predict_frame(model: Model, frame: pd.DataFrame, strict: bool = False, jobs: int | None = None) -> pd.DataFrame:

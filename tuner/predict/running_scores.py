@@ -7,7 +7,8 @@ import numpy as np
 from tuner.stats import Sample, defined, metrics_for, row_losses, score
 from tuner.table import Chunk
 
-AUC_BINS = 2**18  # over all classes. Probabilities in one bin count as tied, which moves the AUC by about 1 / bins
+# The AUC is exact for up to this many probabilities. Past that they go into as many bins, and tie within a bin.
+AUC_CELLS = 2**19
 
 
 class RunningScores:
@@ -17,9 +18,7 @@ class RunningScores:
         self._weight = 0.0
         self._losses = {metric: 0.0 for metric in metrics_for(n_classes) if metric not in ("auc", "r_squared")}
         self._target_mean = self._target_squares = 0.0
-        self._ranked = [1] if n_classes == 2 else list(range(n_classes))
-        self._bins = max(1024, AUC_BINS // max(1, len(self._ranked)))
-        self._mass = np.zeros((len(self._ranked), 2 * self._bins))  # by class, then bin and whether it is the class
+        self._auc = _RunningAuc(n_classes) if n_classes else None
 
     def add(self, chunk: Chunk, predictions: np.ndarray) -> None:
         if chunk.target is None:
@@ -32,11 +31,9 @@ class RunningScores:
         sample = Sample(target, self._n_classes, weight)
         for metric in self._losses:
             self._losses[metric] += float((weight * row_losses(metric, sample, predictions)).sum())
-        for mass, index in zip(self._mass, self._ranked, strict=True):
-            # The root spreads out the small probabilities, where the rows of a rare class crowd together.
-            bins = (np.sqrt(predictions[:, index]) * (self._bins - 1)).astype(np.int64)
-            np.add.at(mass, 2 * bins + (target == index), weight)
-        if not self._n_classes:
+        if self._auc:
+            self._auc.add(target, weight, predictions)
+        else:
             self._add_spread(sample, float(weight.sum()))
         self.rows += len(target)
         self._weight += float(weight.sum())
@@ -46,8 +43,8 @@ class RunningScores:
         if not self.rows:
             return {}
         values = {metric: total / self._weight for metric, total in self._losses.items()}
-        if self._n_classes:
-            values["auc"] = float(np.mean([self._auc(mass) for mass in self._mass]))
+        if self._auc:
+            values["auc"] = self._auc.value()
         else:
             values["r_squared"] = 1 - self._losses["rmse"] / (self._target_squares or math.nan)
             values["rmse"] = math.sqrt(values["rmse"])
@@ -60,8 +57,34 @@ class RunningScores:
         self._target_squares += weight * sample.mean((sample.target - mean) ** 2) + step**2 * self._weight * share
         self._target_mean += step * share
 
+
+class _RunningAuc:
+    def __init__(self, n_classes: int) -> None:
+        self._n_classes = n_classes
+        self._cells = 0
+        self._kept: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._ranked = [1] if n_classes == 2 else list(range(n_classes))
+        self._bins = max(1024, AUC_CELLS // n_classes)
+        self._mass = np.zeros((len(self._ranked), 2 * self._bins))  # by class, then bin and whether it is the class
+
+    def add(self, target: np.ndarray, weight: np.ndarray, probabilities: np.ndarray) -> None:
+        self._kept.append((target, weight, probabilities))
+        self._cells += probabilities.size
+        while self._kept and self._cells > AUC_CELLS:
+            target, weight, probabilities = self._kept.pop()
+            for mass, index in zip(self._mass, self._ranked, strict=True):
+                # The root spreads out the small probabilities, where the rows of a rare class crowd together.
+                bins = (np.sqrt(probabilities[:, index]) * (self._bins - 1)).astype(np.int64)
+                np.add.at(mass, 2 * bins + (target == index), weight)
+
+    def value(self) -> float:
+        if not self._kept:
+            return float(np.mean([self._from_bins(mass) for mass in self._mass]))
+        target, weight, probabilities = map(np.concatenate, zip(*self._kept, strict=True))
+        return score("auc", Sample(target, self._n_classes, weight), probabilities)
+
     @staticmethod
-    def _auc(mass: np.ndarray) -> float:
+    def _from_bins(mass: np.ndarray) -> float:
         cells = np.flatnonzero(mass)
         ranks = (cells // 2).astype(np.float64)
         return score("auc", Sample(cells % 2, 2, mass[cells]), np.column_stack([-ranks, ranks]))

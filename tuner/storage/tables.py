@@ -75,7 +75,10 @@ def has_columns(path: Path, names: list[str]) -> bool:
             from python_calamine import CalamineWorkbook
 
             with CalamineWorkbook.from_path(path) as book:
-                return len(book.sheet_names) == 1 and next(book.get_sheet_by_index(0).iter_rows()) == names
+                return (
+                    len(book.sheet_names) == 1
+                    and next(book.get_sheet_by_index(0, load_merged_cells=False).iter_rows()) == names
+                )
         with pd.read_stata(path, iterator=True) as reader:
             return list(reader.variable_labels()) == _stata_names(names)
     except Exception:  # whatever a reader makes of someone else's file, it is not ours
