@@ -34,7 +34,7 @@ def gather_details(findings: Findings, forest: Forest, profiles: list[dict[str, 
         "title": config.report.title,
         "seed": config.seed,
         "versions": _versions(),
-        "notes": [*table.notes, *study.notes],
+        "notes": study.notes,
         "data": _data(study) | {"profiles": profiles},
         "search": _search(findings),
         "final": {
@@ -59,6 +59,7 @@ def _data(study: Study) -> dict[str, Any]:
     return {
         "source": table.source,
         "digest": table.digest,
+        "notes": table.notes,
         "transform": keys.transform,
         "classes": table.classes,
         "event": None if table.event is None else table.classes[table.event],

@@ -1,11 +1,10 @@
 """Writing the run folder's files, each whole or not at all."""
 
-import json
-import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from forest import Model
 from tuner.config import dump_config
@@ -13,7 +12,7 @@ from tuner.predict import training_profile
 from tuner.results.findings import Findings
 from tuner.results.tables import tables
 from tuner.search.final import Forest
-from tuner.storage import atomic_path, write_table, write_text
+from tuner.storage import atomic_path, write_bytes, write_table, write_text
 
 
 def write_tables(folder: Path, findings: Findings) -> None:
@@ -22,7 +21,8 @@ def write_tables(folder: Path, findings: Findings) -> None:
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
-    write_text(path, json.dumps(_plain(content), indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+    """An undefined number is written as null, since JSON has no NaN."""
+    write_bytes(path, to_json(content, indent=2, inf_nan_mode="null", fallback=lambda value: value.tolist()) + b"\n")
 
 
 def write_model(folder: Path, findings: Findings, forest: Forest) -> None:
@@ -39,7 +39,7 @@ def write_model(folder: Path, findings: Findings, forest: Forest) -> None:
         ),
     }
     with atomic_path(folder / "model.npz") as scratch:
-        Model(forest.trees, forest.schema, table.classes, _plain(metadata)).save(scratch)
+        Model(forest.trees, forest.schema, table.classes, metadata).save(scratch)
 
 
 def write_config(folder: Path, findings: Findings) -> None:
@@ -55,14 +55,3 @@ def write_config(folder: Path, findings: Findings) -> None:
         section, name = key.split(".")
         config = config.model_copy(update={section: getattr(config, section).model_copy(update={name: value})})
     write_text(folder / "config.yaml", heading + dump_config(config, folder))
-
-
-def _plain(value: Any) -> Any:
-    """As JSON allows: Python's own types, and null for what is not finite."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -9,7 +9,7 @@ from forest import Settings, Tally
 from tuner.config import values_of
 from tuner.search.clock import FEWEST_TREES
 from tuner.search.scorer import Scorer
-from tuner.search.sizes import CURVE_TOLERANCE, ELBOW_TOLERANCE, MOST_AUTO_TREES, Convergence, one_size
+from tuner.search.sizes import CURVE_TOLERANCE, ELBOW_TOLERANCE, MOST_AUTO_TREES, Convergence
 from tuner.search.study import Study
 
 FIRST_GOAL = 50  # trees from which `auto` first estimates how many it needs
@@ -55,8 +55,8 @@ def _next_points(study: Study, curve: Curve) -> list[int]:
         needed = curve.convergence.trees_within(CURVE_TOLERANCE) if curve.points else FIRST_GOAL
         goal = next(size for size in _round_sizes() if size >= min(needed, MOST_AUTO_TREES))
         sizes = [*takewhile(goal.__ge__, _round_sizes())]
-    elif only := one_size(study):
-        sizes = [*takewhile(only.__gt__, _round_sizes()), only] if only > _STEPS[0] else [*range(1, only + 1)]
+    elif isinstance(asked, int):
+        sizes = [*takewhile(asked.__gt__, _round_sizes()), asked] if asked > _STEPS[0] else [*range(1, asked + 1)]
     else:
         sizes = list(values_of(asked))
     return [size for size in sizes if size > curve.trees]

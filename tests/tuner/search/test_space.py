@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+from tuner.search.space import spread
+
+
+@pytest.mark.parametrize("most", [1, 2, 7, 26, 12_600])
+def test_a_spread_reaches_both_ends_in_few_steps(most):
+    values = spread(most, 1.5, 12)
+    assert (values[0], values[-1]) == (1, most)
+    assert len(values) <= 14
+
+
+@pytest.mark.parametrize(("word", "numvars"), [("all", 17), ("sqrt", 4), ("third", 5), (40, 17)])
+def test_words_for_numvars(quick_tune, noisy_table, word, numvars):
+    run = quick_tune(noisy_table(60, 17), forest={"iterations": 5, "numvars": word, "lsize": 1})
+    assert run.summary["chosen"]["numvars"] == numvars
+
+
+@pytest.mark.parametrize(
+    "axis",
+    [
+        {"min_leaf": [1, 10]},
+        {"max_leaves": [0, 4]},
+        {"criterion": ["gini", "entropy"]},
+        {"sample_fraction": [0.3, 1]},
+        {"replace": [True, False]},
+        {"class_weight": [None, "balanced", {"yes": 9}]},
+        {"combine": ["average", "vote"]},
+    ],
+    ids=lambda axis: next(iter(axis)),
+)
+def test_every_other_setting_can_be_swept(quick_tune, noisy_table, axis):
+    ((key, values),) = axis.items()
+    run = quick_tune(noisy_table(), forest={"iterations": 10, "numvars": 2, "lsize": 4, **axis})
+    assert run.settings["oob"].nunique() == run.settings[key].nunique() == len(values)
+    assert run.summary["scores"]["forest"]["oob"]["brier"] == run.settings["oob"].min()
+    assert json.loads((run.folder / "details.json").read_text())["final"]["settings"][key] == run.summary["chosen"][key]
+
+
+def test_a_class_weight_goes_to_the_class_it_names(quick_tune, noisy_table):
+    frame = noisy_table()
+    shares = [
+        quick_tune(frame, forest={"iterations": 10, "numvars": 2, "lsize": 20, "class_weight": {name: 9}})
+        .predict(frame)["p_yes"]
+        .mean()
+        for name in ("no", "yes")
+    ]
+    assert shares[0] < 0.3 < 0.6 < shares[1]

@@ -1,0 +1,87 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from tuner.cli import app
+
+CONFIG = "data: {path: loans.csv, target: y}\nforest: {iterations: 10}\nbaseline: {iterations: 10}\n"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, noisy_table):
+    monkeypatch.chdir(tmp_path)
+    noisy_table(120).to_csv("loans.csv", index=False)
+    (tmp_path / "loans.yaml").write_text(CONFIG)
+    return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+def test_every_command_in_turn(command, tmp_path, no_report):
+    tuned = command("tune loans.yaml --out a")
+    assert tuned.stdout.split()[-1].replace("\\", "/") == "a/report.html"
+    assert "Sweeping numvars" in tuned.stderr
+    assert command("report a").exit_code == 0
+    assert "<svg" in (tmp_path / "a/report.html").read_text(encoding="utf-8")
+    assert command("predict a loans.csv --out scores.csv").exit_code == 0
+    assert len(pd.read_csv("scores.csv")) == 120
+    assert command("tune loans.yaml --out b --seed 2").exit_code == 0
+    assert "seed" in command("compare a b --out both.html").stdout
+    assert (tmp_path / "both.html").exists()
+    assert command("init loans.csv --target y --out new.yaml").exit_code == 0
+    assert "target: " in (tmp_path / "new.yaml").read_text()
+
+
+def test_json_and_quiet_leave_only_the_summary_and_warnings(command, tmp_path, no_report):
+    result = command("tune loans.yaml --out run --json --quiet")
+    assert json.loads(result.stdout) == json.loads((tmp_path / "run/summary.json").read_bytes())
+    assert all(line.startswith("Warning: ") for line in result.stderr.splitlines())
+    assert command("tune loans.yaml --out run --jobs 1").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "config", "named"),
+    [
+        ("tune absent.yaml", "", "absent.yaml"),
+        ("tune loans.yaml --data absent.csv", "", "absent.csv"),
+        ("tune loans.csv", "", "--target"),
+        ("tune loans.csv --target why", "", "why"),
+        ("tune loans.csv --target y --task guess", "", "classification"),
+        ("tune loans.yaml --jobs 0", "", "--jobs"),
+        ("tune bad.yaml", CONFIG + "tuning: {metrik: auc}", "metric"),
+        ("tune bad.yaml", "data: {path: loans.csv, target: x0, transform: log}", "x0"),
+        ("tune bad.yaml", "data: {path: loans.csv, target: y, where: {y: [yes]}}", "y"),
+        ("tune bad.yaml", "data: {path: loans.csv, target: y, where: {x0: {min: 99}}}", "where"),
+        ("report nowhere", "", "nowhere"),
+        ("predict nowhere loans.csv --out scores.csv", "", "nowhere"),
+        ("compare nowhere elsewhere", "", "nowhere"),
+    ],
+)
+def test_a_mendable_problem_exits_2_with_one_message_and_writes_nothing(command, tmp_path, line, config, named):
+    (tmp_path / "bad.yaml").write_text(config)
+    before = sorted(tmp_path.iterdir())
+    result = command(line)
+    assert (result.exit_code, result.stdout, result.stderr.count("Error: ")) == (2, "", 1)
+    assert named in result.stderr.partition("Error: ")[2]
+    assert sorted(tmp_path.iterdir()) == before
+
+
+def test_an_interruption_exits_130(command, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tuner.pipeline.sweep_iterations", interrupt)
+    assert command("tune loans.yaml").exit_code == 130
+
+
+@pytest.mark.parametrize(("arguments", "status"), [(["--help"], 0), (["tune", "bad.yaml"], 2)])
+def test_help_and_config_errors_import_nothing_heavy(tmp_path, arguments, status):
+    (tmp_path / "bad.yaml").write_text(CONFIG + "sead: 1")
+    command = [sys.executable, "-X", "importtime", "-m", "tuner", *arguments]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == status
+    assert "typer" in imported
+    assert not imported & {"numpy", "pandas", "numba", "sklearn", "matplotlib"}
