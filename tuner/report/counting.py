@@ -75,7 +75,7 @@ def equal_groups(values: np.ndarray, most: int, smallest: int) -> np.ndarray:
 
 def calibration(stated: np.ndarray, happened: np.ndarray, weight: np.ndarray) -> pd.DataFrame:
     """Observed shares, with Wilson intervals on each group's effective number of rows."""
-    group = equal_groups(stated, most=10, smallest=20)
+    group = _tenths(stated)
     total = np.bincount(group, weight)
     observed = np.clip(np.bincount(group, weight * happened) / total, 0, 1)
     pull = Z_95**2 * np.bincount(group, weight**2) / total**2
@@ -92,6 +92,18 @@ def calibration(stated: np.ndarray, happened: np.ndarray, weight: np.ndarray) ->
     )
 
 
+def _tenths(stated: np.ndarray, smallest: int = 10) -> np.ndarray:
+    """Number the rows by tenth of the range up to the highest probability. A thin tenth joins its neighbour."""
+    tenth = np.minimum(10 * stated / (stated.max() or 1), 9).astype(int)
+    group_of, group, held, to_come = [], 0, 0, len(stated)
+    for size in np.bincount(tenth):
+        if held >= smallest and to_come >= smallest:
+            group, held = group + 1, 0
+        group_of.append(group)
+        held, to_come = held + size, to_come - size
+    return np.array(group_of)[tenth]
+
+
 def quantiles(values: np.ndarray, weight: np.ndarray, shares: list[float]) -> np.ndarray:
     return np.quantile(values, shares, weights=weight, method="inverted_cdf")
 
@@ -104,3 +116,14 @@ def even_edges(values: np.ndarray, bins: int) -> np.ndarray:
         pad = max(abs(high), 1.0) / 2
         low, high = low - pad, high + pad
     return np.linspace(low, high, bins + 1)
+
+
+def padded(values: np.ndarray) -> tuple[float, float] | None:
+    """Limits for an axis, a little wider than the values. None unless they have a spread."""
+    known = values[np.isfinite(values)]
+    pad = 0.07 * np.ptp(known) if len(known) else 0
+    return (known.min() - pad, known.max() + pad) if pad > 1e-12 * np.abs(known).max(initial=0) else None
+
+
+def middles(edges: np.ndarray) -> np.ndarray:
+    return edges[1:] / 2 + edges[:-1] / 2  # halved first, as the sum could overflow

@@ -46,6 +46,7 @@ class RunFolder:
         self.data: dict[str, Any] = self.details["data"]
         self.search: dict[str, Any] = self.details["search"]
         self.final: dict[str, Any] = self.details["final"]["settings"]
+        self.untuned_trees: int = self.details["final"]["default_forest_trees"]
         self.classes: list[str] = self.data["classes"]
         self.metric: Metric = METRICS[self.summary["metric"]]
         self.part: str = self.summary["headline"]["part"]

@@ -1,7 +1,7 @@
 """Fills the HTML template. Jinja escapes every text; only the SVG, which is escaped already, goes in as is."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,7 +11,7 @@ from tuner.report.content import Block, Chart, Listing, Section, Table
 from tuner.report.folder import RunFolder
 from tuner.report.glossary import glossary
 from tuner.report.verdict import Verdict
-from tuner.report.wording import plain, shorten
+from tuner.report.wording import digits_for, plain, shorten
 
 if TYPE_CHECKING:
     from tuner.report.drawing import Drawing
@@ -70,11 +70,12 @@ def _kind(block: Block) -> str:
 
 def _inline(chart: Chart, drawing: "Drawing") -> Inline:
     header = [shorten(name, 40) for name in chart.numbers.columns]
-    rows = [[_cell(value) for value in row] for row in chart.numbers.itertuples(index=False)]
+    rows = [list(row) for row in zip(*(_cells(column) for _, column in chart.numbers.items()), strict=True)]
     tips = ["\n".join(f"{name}: {cell}" for name, cell in zip(header[:10], row, strict=False) if cell) for row in rows]
     hover = list(zip(drawing.hover, tips, strict=True)) if drawing.hover else []
     return Inline(Markup(drawing.svg), drawing.width, drawing.height, header, rows[:MOST_TABLE_ROWS], hover)
 
 
-def _cell(value: Any) -> str:
-    return "" if pd.isna(value) else shorten(plain(value, 4), 200)
+def _cells(column: pd.Series) -> list[str]:
+    digits = digits_for(column, 4)
+    return ["" if pd.isna(value) else shorten(plain(value, digits), 200) for value in column]

@@ -17,6 +17,7 @@ from tuner.report.wording import (
 )
 
 Outcome = Literal["better", "worse", "level", "unknown"]
+NOTABLE_GAP = 0.05  # of a baseline's loss
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,10 @@ def _meaning(run: RunFolder) -> str:
     metric = run.metric
     scale = f", in units of {run.target}" * (not run.classes)
     best = "1 is perfect" if metric.higher_is_better else "0 is perfect"
-    return sentences(f"The {metric.name} is {metric.meaning}{scale}; {best}.", _against_constant(run), _aside(run))
+    undefined = "It is undefined here, for want of rows to score it on." * (run.summary["headline"]["value"] is None)
+    return sentences(
+        f"The {metric.name} is {metric.meaning}{scale}; {best}.", undefined, _against_constant(run), _aside(run)
+    )
 
 
 def _against_constant(run: RunFolder) -> str:
@@ -142,9 +146,9 @@ def _settings(run: RunFolder) -> Finding:
     shown = dict.fromkeys(["numvars", "lsize", *run.swept])
     answer = ", ".join([count(run.final["iterations"], "tree"), *(f"{key} {plain(run.final[key])}" for key in shown)])
     lsize = run.final["lsize"]
-    gloss = f"Each split tries {run.final['numvars']:,} of {count(len(run.summary['predictors']), 'predictor')}" + (
-        f", and a node needs {2 * lsize:,} rows to split." if lsize > 1 else "."
-    )
+    numvars, predictors = run.final["numvars"], len(run.summary["predictors"])
+    tried = "every predictor" if numvars >= predictors else f"{numvars:,} of {predictors:,} predictors"
+    gloss = f"Each split tries {tried}" + (f", and a node needs {2 * lsize:,} rows to split." if lsize > 1 else ".")
     if not run.swept:
         return Finding("Settings", answer, gloss)
     others = max(0, len(run.summary["ties"]) - 1)
@@ -159,13 +163,13 @@ def _tuning(run: RunFolder) -> Finding:
     outcome = outcome_against(run, "default_forest")
     if run.swept:
         question = "Did tuning matter?"
-        answers = {"better": "Yes, it helped", "worse": "It did harm", "level": "No clear gain"}
+        answers = {"better": "Yes, it helped", "worse": "No, untuned is better", "level": "No clear gain"}
         if outcome == "better" and run.summary["headline"]["optimistic"]:
             answers["better"] = "Perhaps: it helped on these rows"
     else:
         question = "Only one setting was tried. Is it better than the default?"
         answers = {"better": "Yes", "worse": "No, it is worse", "level": "No clear difference"}
-    detail = _comparison(run, "default_forest", "An untuned forest")
+    detail = _comparison(run, "default_forest", f"An untuned forest of {count(run.untuned_trees, 'tree')}")
     return Finding(question, answers.get(outcome, "Cannot tell"), detail, outcome)
 
 
@@ -176,6 +180,12 @@ def _linear(run: RunFolder) -> Finding:
         "worse": "Yes, the linear model is better",
         "level": "Yes, as far as these rows show",
     }
+    theirs, gap = run.score("linear"), run.summary["differences"].get("linear")
+    if outcome == "level" and theirs is not None:
+        # A wide interval must not pass off a model that scored far worse as an equal.
+        loss = 1 - theirs if run.metric.higher_is_better else theirs
+        if -gap["value"] > NOTABLE_GAP * loss:
+            answers["level"] = "Too uncertain to tell"
     detail = _comparison(run, "linear", "Logistic regression" if run.classes else "Linear regression")
     return Finding("Would a linear model do as well?", answers.get(outcome, "Cannot tell"), detail, outcome)
 
@@ -195,7 +205,7 @@ def _comparison(run: RunFolder, model: str, name: str) -> str:
     low, high = (metric.show_gap(end) for end in sorted([sign * gap["low"], sign * gap["high"]]))
     size = f"{metric.show_gap(abs(gap['value']))}{unit} (95% interval {low} to {high})"
     chance = ", which could be chance" * (outcome == "level")
-    if metric.higher_is_better or metric.is_share or not theirs:
+    if metric.higher_is_better or metric.is_share or abs(gap["value"]) >= theirs:
         return f"{opening}. This forest is {'ahead' if sign < 0 else 'behind'} by {size}{chance}."
     change = f"{percent(abs(gap['value']) / theirs)} {'lower' if sign < 0 else 'higher'}"
     return f"{opening}. This forest's error is {change}: a gap of {size}{chance}."

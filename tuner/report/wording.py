@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,12 +38,23 @@ def plain(value: Any, digits: int = 6) -> str:
     """A value from the data or the config: no padding zeros, and no comma in a year."""
     if isinstance(value, str):
         return value
-    if isinstance(value, bool):
+    if value is None or isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{shorten(key, 20)}: {plain(item)}" for key, item in value.items()) + "}"
     text = number(value, digits)
     if "." in text and "e" not in text:
         text = text.rstrip("0").rstrip(".")
     return text.replace(",", "") if is_defined(value) and abs(value) < 10_000 else text
+
+
+def digits_for(values: Iterable[Any], digits: int = 3) -> int:
+    """Significant digits enough for figures that differ little beside their size, such as 12.01 and 12.08."""
+    figures = [value for value in values if isinstance(value, float) and math.isfinite(value)]
+    spread = max(figures) - min(figures) if figures else 0
+    if not 0 < spread < math.inf:
+        return digits
+    return min(15, max(digits, digits - 1 + math.floor(math.log10(max(map(abs, figures)) / spread))))
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
@@ -105,6 +116,8 @@ class Metric:
     higher_is_better: bool = False
 
     def show(self, value: float | None, digits: int = 3) -> str:
+        if self.higher_is_better and value is not None:  # a scale that ends at 1, where tiny figures mean nothing
+            return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−") if is_defined(value) else UNDEFINED
         return percent(value, digits - 2) if self.is_share else number(value, digits)
 
     def show_gap(self, value: float) -> str:

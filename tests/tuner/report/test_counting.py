@@ -48,6 +48,11 @@ def test_calibration_gives_wilson_intervals():
     assert list(table.loc[1, ["low", "high"]]) == pytest.approx([expected.low, expected.high])
 
 
+def test_calibration_joins_thin_groups_and_keeps_distant_ones_apart():
+    stated = np.repeat([0.0, 0.35, 0.45, 0.85, 1.0], [500, 6, 6, 30, 3])
+    assert list(counting.calibration(stated, stated > 0.5, np.ones(545))["rows"]) == [500, 12, 33]
+
+
 def test_one_far_outlier_does_not_stretch_the_bins():
     assert counting.even_edges(np.r_[np.linspace(0, 1, 1000), 1e12], 10)[-1] < 2
 

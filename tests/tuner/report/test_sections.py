@@ -96,7 +96,7 @@ def test_settings_are_spelled_for_other_packages(regression):
     stata, ranger, scikit_learn = reproduce(run).blocks[2:5]
 
     assert "type(reg)" in stata.code
-    assert "iterations(30) numvars(2) lsize(5) depth(3) variance(0)" in stata.code
+    assert "iterations(30) numvars(2) lsize(5) ///\n    depth(3) variance(0)" in stata.code
     assert stata.remarks[-1] == "This call does not carry over max_leaves and sample_fraction."
     assert "min.node.size = 9" in ranger.code
     assert ranger.remarks[-1] == "This call does not carry over max_leaves."

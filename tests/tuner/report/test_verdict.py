@@ -15,12 +15,12 @@ from tuner.report.verdict import verdict
         ),
         (
             (0.02, 0.01, 0.03),
-            "It did harm",
+            "No, untuned is better",
             "Yes, the linear model is better",
             "higher: a gap of 0.020 (95% interval 0.010 to",
         ),
         (
-            (-0.01, -0.03, 0.01),
+            (-0.001, -0.03, 0.01),
             "No clear gain",
             "Yes, as far as these rows show",
             "−0.010 to 0.030), which could be chance",
@@ -52,6 +52,13 @@ def test_no_gain_over_the_constant_is_said_plainly(two_classes):
     run = RunFolder(two_classes)
     run.summary["differences"]["constant"] = {"value": -0.01, "low": -0.03, "high": 0.01}
     assert "not clearly better" in verdict(run).meaning
+
+
+def test_a_linear_model_that_scores_far_worse_is_not_called_as_good(regression):
+    run = RunFolder(regression)
+    run.summary["scores"]["linear"]["validation"]["rmse"] = 1.08
+    run.summary["differences"]["linear"] = {"value": -0.23, "low": -1.4, "high": 0.14}
+    assert verdict(run).findings[2].answer == "Too uncertain to tell"
 
 
 def test_leaks_come_first(two_classes):

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from tuner.report.wording import count, listing, number, percent, plain, quote, shorten
+from tuner.report.wording import METRICS, count, digits_for, listing, number, percent, plain, quote, shorten
 
 
 @pytest.mark.parametrize(
@@ -14,9 +14,14 @@ from tuner.report.wording import count, listing, number, percent, plain, quote, 
         (number(1.234e-9), "1.23e−09"),
         (number(None), "undefined"),
         (number(math.nan), "undefined"),
+        (number(12.0123, digits_for([12.0123, 12.08])), "12.01"),
+        (number(1e9 + 0.5, digits_for([1e9, 1e9 + 1])), "1,000,000,000.5"),
+        (METRICS["r_squared"].show(-0.00004), "0.000"),
         (plain(2010.0), "2010"),
         (plain(1500000), "1,500,000"),
         (plain(0.25), "0.25"),
+        (plain(None), "none"),
+        (plain({"yes": 3.0}), "{yes: 3}"),
         (plain(True), "true"),
         (percent(0.0001), "<0.1%"),
         (percent(0.9999), ">99.9%"),

@@ -65,8 +65,9 @@ class Scale:
             subs = (1.0, 2.0, 5.0) if decades < 2.8 else (1.0,)
             offered = LogLocator(subs=subs, numticks=12).tick_values(self.low, self.high)
         else:
-            locator = MaxNLocator(6, steps=[1, 2, 5, 10], integer=self.axis.whole, min_n_ticks=1)
-            offered = locator.tick_values(self.low, self.high)
+            locator = MaxNLocator(7, steps=[1, 2, 5, 10], integer=self.axis.whole, min_n_ticks=1)
+            with np.errstate(over="ignore"):  # it tries steps beyond the largest float
+                offered = locator.tick_values(self.low, self.high)
         slack = 1e-9 * (self.high - self.low)
         ticks = np.asarray(offered)
         return ticks[(ticks >= self.low - slack) & (ticks <= self.high + slack)]

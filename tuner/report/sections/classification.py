@@ -23,7 +23,7 @@ from tuner.report.content import (
     Table,
 )
 from tuner.report.folder import RunFolder
-from tuner.report.wording import count, names, number, percent, quote, sentences, shorten
+from tuner.report.wording import METRICS, count, names, number, percent, quote, sentences, shorten
 
 MOST_CLASSES = 30
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -159,14 +159,15 @@ def _class_lines(
 
 
 def _areas(run: RunFolder, areas: dict[int, float], name: str) -> str:
+    show = METRICS["auc"].show
     worst, best = min(areas, key=areas.__getitem__), max(areas, key=areas.__getitem__)
     if run.event is not None:
-        return f"{name} for {quote(run.classes[best])} is {number(areas[best])}."
+        return f"{name} for {quote(run.classes[best])} is {show(areas[best])}."
     coloured = "; the three weakest are coloured" * (len(areas) > len(PALETTE))
     opening = f"Each class is set against the rest{coloured}. {name}"
     if areas[worst] == areas[best]:
-        return f"{opening} is {number(areas[best])} for every class."
-    ends = [f"{number(areas[index])} for {quote(run.classes[index])}" for index in (worst, best)]
+        return f"{opening} is {show(areas[best])} for every class."
+    ends = [f"{show(areas[index])} for {quote(run.classes[index])}" for index in (worst, best)]
     return f"{opening} runs from {ends[0]} to {ends[1]}."
 
 
@@ -197,7 +198,9 @@ def _calibration(run: RunFolder) -> Chart:
         numbers = numbers.drop(columns=["low", "high"])
     else:
         series.append(Series("", "dots", BLUE, x, y, numbers["low"], numbers["high"]))
-    picture = Curves(Axis(labels[0], (0, 1), percent=True), Axis(labels[1], (0, 1), percent=True), series, x)
+    # A rare event's probabilities are all small, and would huddle in a corner.
+    limits = (0.0, min(1.0, 1.25 * numbers.drop(columns="rows").max(axis=None)) or 1.0)
+    picture = Curves(Axis(labels[0], limits, percent=True), Axis(labels[1], limits, percent=True), series, x)
     return Chart("calibration", "Calibration", reading, numbers, picture)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tuner.report.content import BLUE, INK, PALETTE, RED, SKY, Axis, Chart, Curves, Picture, Rows, Section, Series
-from tuner.report.counting import ratio
+from tuner.report.counting import middles, padded, ratio
 from tuner.report.folder import RunFolder
-from tuner.report.wording import count, listing, number, percent, plain, quote, sentences, shorten
+from tuner.report.wording import count, digits_for, listing, number, percent, plain, quote, sentences, shorten
 
 MOST_CLASSES = 4
 QUANTILES = ["p05", "p25", "median", "p75", "p95"]
@@ -57,7 +57,7 @@ def _by_class(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]
         edges = np.array(distribution["edges"], float)
         numbers = pd.DataFrame({"from": edges[:-1], "to": edges[1:], **columns})
         series = [Series(label, "steps", colour, edges, y) for label, colour, y in layers]
-        picture = Curves(Axis(name), share_axis, series, (edges[1:] + edges[:-1]) / 2)
+        picture = Curves(Axis(name), share_axis, series, middles(edges))
     reading = sentences(
         "Each class adds up to 100%.",
         _class_contrast(run, counts, bins, order, is_ordered=not distribution.get("levels")),
@@ -100,11 +100,9 @@ def _target_by_band(run: RunFolder, name: str, stem: str, distribution: dict[str
         Series("Mean", "dots", RED, numbers["mean"]),
     ]
     means = numbers["mean"]
-    ends = [
-        f"{number(means[at])} where {quote(name)} is {shorten(bins[at])}" for at in (means.idxmin(), means.idxmax())
-    ]
-    reading = f"The mean of {run.target} runs from {ends[0]} to {ends[1].replace(quote(name), 'it', 1)}."
-    reading = sentences(reading, _not_drawn(distribution))
+    digits = digits_for(means)
+    low, high = (f"{number(means[at], digits)} (at {quote(bins[at])})" for at in (means.idxmin(), means.idxmax()))
+    reading = sentences(f"The mean of {run.target} runs from {low} to {high}.", _not_drawn(distribution))
     title = f"{shorten(run.target, 40)}, by {shorten(name)}"
     return Chart(stem, title, reading, numbers, Rows(bins, Axis(run.target), series, name))
 
@@ -119,9 +117,7 @@ def _movers(run: RunFolder, predictions: np.ndarray) -> list[int]:
 def _shared_limits(run: RunFolder, dependences: list[dict[str, Any]]) -> tuple[float, float] | None:
     """On a scale of its own, a negligible effect would look as steep as a strong one."""
     tables = [np.array(dependence["predictions"], float) for dependence in dependences]
-    drawn = [value for table in tables for value in table[:, _movers(run, table)].flat]
-    pad = 0.08 * (max(drawn) - min(drawn)) if drawn else 0
-    return (min(drawn) - pad, max(drawn) + pad) if pad else None
+    return padded(np.array([value for table in tables for value in table[:, _movers(run, table)].flat]))
 
 
 def _dependence(
@@ -151,7 +147,11 @@ def _dependence(
         series += [Series("", "dots", colour, points, y) for _, colour, y in layers]
         picture = Curves(Axis(name, whole=all(float(point).is_integer() for point in points)), axis, series, points)
 
-    lead, show = predictions[:, shown[0]], percent if run.classes else number
+    lead = predictions[:, shown[0]]
+
+    def show(value: float) -> str:
+        return percent(value) if run.classes else number(value, digits_for(lead))
+
     low, high = (
         f"{show(lead[at])} (at {quote(points[at]) if levels else plain(points[at], 4)})"
         for at in (lead.argmin(), lead.argmax())

@@ -80,7 +80,7 @@ def _chart(run: RunFolder, measure: str, floor: float) -> Chart:
     reading = sentences(
         MEASURES[measure].meaning,
         _leaders(table, measure) if is_scaled else "No predictor scores above zero.",
-        f"Lines are 95% intervals; {(table[ends[0]] > 0).sum():,} of {len(table):,} lie above zero."
+        f"Lines are 95% intervals. Clearly above zero: {(table[ends[0]] > 0).sum():,} of {len(table):,}."
         if has_interval
         else "",
         f"The top {len(shown)} are shown." * (len(shown) < len(above_floor)),
@@ -91,7 +91,7 @@ def _chart(run: RunFolder, measure: str, floor: float) -> Chart:
 
 def _leaders(table: pd.DataFrame, measure: str) -> str:
     name, value = table["predictor"].iloc, table[measure].iloc
-    second = f", then {quote(name[1])} at {percent(value[1] / value[0], 0)}" if len(table) > 1 else ""
+    second = f", then {quote(name[1])} at {percent(value[1] / value[0], 0)}" if (table[measure] > 0).sum() > 1 else ""
     return f"{quote(name[0])} leads{second}."
 
 

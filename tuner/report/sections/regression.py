@@ -6,7 +6,7 @@ import pandas as pd
 from tuner.report import counting
 from tuner.report.content import BLUE, GREY, INK, RED, Axis, Block, Cells, Chart, Curves, Section, Series, Table
 from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS, capital, count, number, percent, quote, sentences, shorten
+from tuner.report.wording import METRICS, capital, count, digits_for, number, percent, quote, sentences, shorten
 
 
 def regression(run: RunFolder) -> Section:
@@ -24,7 +24,7 @@ def _against_actual(run: RunFolder) -> Chart:
     edges = counting.even_edges(np.r_[scored.actual, scored.predicted], bins=40 if len(scored.actual) > 500 else 24)
     weights = np.histogram2d(scored.predicted, scored.actual, [edges, edges], weights=scored.weight)[0]
     column, row = np.nonzero(weights)
-    middles, rows = (edges[1:] + edges[:-1]) / 2, weights[column, row]
+    middles, rows = counting.middles(edges), weights[column, row]
     numbers = pd.DataFrame({"predicted": middles[column], "actual": middles[row], "rows": rows})
     limits, side, target = (edges[0], edges[-1]), edges[1] - edges[0], shorten(run.target, 30)
     picture = Cells(
@@ -37,10 +37,8 @@ def _against_actual(run: RunFolder) -> Chart:
         size=(side, side),
         series=[Series("Perfect", "dashed", RED, limits, limits)],
     )
-    predicted, actual = (
-        " to ".join(map(number, counting.quantiles(values, scored.weight, [0.05, 0.95])))
-        for values in (scored.predicted, scored.actual)
-    )
+    ranges = [counting.quantiles(values, scored.weight, [0.05, 0.95]) for values in (scored.predicted, scored.actual)]
+    predicted, actual = (" to ".join(number(end, digits_for(ends)) for end in ends) for ends in ranges)
     reading = sentences(
         f"Nine in ten predictions lie from {predicted}, and nine in ten actual values from {actual}.",
         _outside(scored.weight.sum() - rows.sum()),
@@ -86,13 +84,13 @@ def _residual_sizes(run: RunFolder) -> Chart:
     )
     series = [Series("", "steps", BLUE, edges, shares), Series("", "rule", INK, [0])]
     axes = Axis(f"Residual of {shorten(run.target, 30)}"), Axis("Share of rows", percent=True, from_zero=True)
-    picture = Curves(*axes, series, (edges[1:] + edges[:-1]) / 2)
+    picture = Curves(*axes, series, counting.middles(edges))
     return Chart("residual_sizes", "Sizes of the residuals", reading, numbers, picture)
 
 
 def _figures(run: RunFolder) -> Table:
     rows = [
-        [METRICS[name].name, number(run.score("forest", name), 4), capital(METRICS[name].meaning)]
+        [METRICS[name].name, METRICS[name].show(run.score("forest", name), 4), capital(METRICS[name].meaning)]
         for name in ("rmse", "mae", "r_squared")
     ]
     reading = f"RMSE and MAE are in units of {run.target}; R squared has none."

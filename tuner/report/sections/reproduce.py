@@ -98,7 +98,8 @@ def _stata(run: RunFolder) -> Listing:
     final = run.final
     options = [f"{key}({final[key]})" for key in ("iterations", "numvars", "lsize", "depth")]
     options += [f"variance({final['variance']:g})"] * (not run.classes)
-    code = f"rforest y x*, type({'class' if run.classes else 'reg'}) ///\n    {' '.join(options)}"
+    lines = [" ".join(options[:3]), " ".join(options[3:])]
+    code = f"rforest y x*, type({'class' if run.classes else 'reg'}) ///\n    " + " ///\n    ".join(lines)
     remarks = [
         "Give every option: rforest's real default for numvars is 1"
         + ("." if run.classes else ", and for variance 0.049787."),

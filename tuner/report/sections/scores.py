@@ -11,10 +11,9 @@ BASELINES = {"default_forest": "the untuned forest", "linear": "the linear model
 
 
 def scores(run: RunFolder) -> Section:
-    trees = run.details["final"].get("default_forest_trees")
     lead = sentences(
         "Three baselines were fitted on the same training rows:",
-        f"an untuned forest of {count(trees, 'tree')}," if trees else "an untuned forest,",
+        f"an untuned forest of {count(run.untuned_trees, 'tree')},",
         f"{'logistic' if run.classes else 'linear'} regression, and a constant that ignores the predictors.",
     )
     parts = sorted((part for part in PART_NAMES if run.summary["scores"]["forest"].get(part)), key=run.part.__ne__)
@@ -57,7 +56,7 @@ def _differences(run: RunFolder) -> list[Block]:
             "high": 0 - gaps["low"],
         }
     )
-    verbs = {"better": "is clearly ahead of", "level": "cannot be told from", "worse": "is clearly behind"}
+    verbs = {"better": "is clearly ahead of", "level": "is not clearly apart from", "worse": "is clearly behind"}
     clauses = [
         f"{verb} {listing([BASELINES[model] for model in outcomes if outcomes[model] == outcome])}"
         for outcome, verb in verbs.items()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tuner.report.content import Branch, Chart, Section
 from tuner.report.folder import RunFolder
-from tuner.report.wording import count, number, percent, plain, quote, shorten
+from tuner.report.wording import count, digits_for, number, percent, plain, quote, shorten
 
 Node = dict[str, Any]
 SIDES = ("left", "right")
@@ -26,16 +26,16 @@ def tree(run: RunFolder) -> Section:
 def _chart(run: RunFolder, root: Node) -> Chart:
     nodes = list(_walk(run, 0, "All rows", "", root))
     strengths = [_strength(run, node) for _, _, node in nodes]
-    low, high = min(strengths), max(strengths)
+    low, high, digits = min(strengths), max(strengths), digits_for(strengths)
 
     def branch(subject: str, condition: str, node: Node) -> Branch:
         shade = 0.8 * (_strength(run, node) - low) / (high - low) if high > low else 0
         rows = "" if node is root else f"{percent(node['share'], 0)} of rows · "
         children = [branch(*child) for child in _children(run, node)]
-        return Branch(subject, condition, rows + _outcome(run, node), shade, children)
+        return Branch(subject, condition, rows + _outcome(run, node, digits), shade, children)
 
     numbers = pd.DataFrame(
-        [[depth, test, node["share"], _outcome(run, node)] for depth, test, node in nodes],
+        [[depth, test, node["share"], _outcome(run, node, digits)] for depth, test, node in nodes],
         columns=["depth", "test", "share_of_rows", "prediction"],
     )
     if run.event is not None:
@@ -80,8 +80,8 @@ def _strength(run: RunFolder, node: Node) -> float:
     return max(node["value"]) if run.event is None else node["value"][run.event]
 
 
-def _outcome(run: RunFolder, node: Node) -> str:
+def _outcome(run: RunFolder, node: Node, digits: int) -> str:
     if not run.classes:
-        return f"mean {number(node['value'][0])}"
+        return f"mean {number(node['value'][0], digits)}"
     index = int(np.argmax(node["value"])) if run.event is None else run.event
     return f"{percent(node['value'][index], 0)} are {quote(shorten(run.classes[index], 20))}"

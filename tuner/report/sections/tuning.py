@@ -33,8 +33,8 @@ def tuning(run: RunFolder) -> Section:
         f"{where} {run.metric.name}{folds}, with {sizes} each."
         if run.swept
         else "Every other setting had a single value, so there was nothing to choose.",
-        "Bands are 95% intervals, approximate for out-of-bag rows.",
-        "Ties are judged row by row, which is sharper than comparing bands." * bool(run.swept),
+        f"A band is the {'approximate ' * (where == PART_NAMES['oob'])}95% interval of the {where} curve.",
+        "Ties are judged row by row, which is sharper than the band." * bool(run.swept),
     )
     charts = [*_iterations(run), *_settings(run), *_selection(run), *_costs(run)]
     return Section("tuning", "Tuning", lead, charts, run.details.get("notes") or [])
@@ -46,7 +46,7 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
     parts = _parts(numbers)
     if not parts:
         return
-    series, show = _curves(numbers, numbers["iterations"]), run.metric.show
+    series, show = _curves(run, numbers, numbers["iterations"]), run.metric.show
     elbow, endless = run.search.get("elbow"), run.search.get("endless")
     if endless is not None:
         series.append(Series("Endless forest", "level", GREY, y=[endless]))
@@ -117,7 +117,7 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     part, show = run.search["choose_on"], run.metric.show
     ties, chosen = (numbers["tie"] == 1).to_numpy(), (numbers["chosen"] == 1).to_numpy()
     early = (numbers["trees"] < numbers["trees"].max()).to_numpy()
-    series = _curves(numbers, x)
+    series = _curves(run, numbers, x)
     series.append(Series("", "dots", CURVES[part][1], x[~early], numbers[part][~early]))
     if early.any():
         series.append(Series("Fewer trees", "rings", CURVES[part][1], x[early], numbers[part][early]))
@@ -129,7 +129,8 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     tied = [text for text, is_tie in zip(texts, ties & ~chosen, strict=True) if is_tie]
     held = listing([f"{other} {plain(run.final[other])}" for other in run.swept if other != setting])
     least, most = show(numbers[part].min()), show(numbers[part].max())
-    span = f"the {PART_NAMES[part]} {run.metric.name} runs from {least} to {most}."
+    moves = f"stays at {least}" if least == most else f"runs from {least} to {most}"
+    span = f"the {PART_NAMES[part]} {run.metric.name} {moves}."
     if len(tied) == len(texts) - 1:
         about_ties = "but every value ties with the best"
     elif len(tied) > 6:
@@ -233,11 +234,12 @@ def _figure_columns(table: pd.DataFrame) -> list[str]:
     return [part + end for part in _parts(table) for end in ("", "_low", "_high")]
 
 
-def _curves(table: pd.DataFrame, x: pd.Series | np.ndarray) -> list[Series]:
+def _curves(run: RunFolder, table: pd.DataFrame, x: pd.Series | np.ndarray) -> list[Series]:
+    """Only the curve that the choice rests on gets a band: two would overlap and hide each other."""
     series = []
     for part in _parts(table):
         style, colour = CURVES[part]
-        low, high = table.get(f"{part}_low", ()), table.get(f"{part}_high", ())
+        low, high = (table.get(part + end, ()) if part == run.search["choose_on"] else () for end in ("_low", "_high"))
         if len(table) == 1:  # a line through one point would not show
             style = "dots" if style == "line" else "rings"
         series.append(Series(capital(PART_NAMES[part]), style, colour, x, table[part], low, high))
