@@ -2,20 +2,21 @@
 
 import numpy as np
 
-from forest.kernels.descent import LANES, Cells, Forest
-from forest.kernels.predict import find_leaves
+from forest.kernels.descent import LANES, Cells, Routes
+from forest.kernels.predict import Walks, find_leaves
 from forest.trees import Trees, level_starts
 
 _NO_COLUMNS, _NO_SLOTS = np.zeros(0, np.int64), np.zeros((0, 0), np.int32)
+_CACHED_CELLS = 2**15  # what a core's own cache holds beside a small tree
 
 
-def routes(trees: Trees, block: range | None = None) -> Forest:
-    """All of the trees, or a block of them, without a copy."""
-    first, end = (0, len(trees)) if block is None else (block.start, block.stop)
-    arrays = [trees.nodes[:], trees.starts[first : end + 1], trees.level_ranks[first:end]]
-    for array in arrays:
+def routes_of(trees: Trees, block: range) -> Routes:
+    """A block of the trees, without a copy."""
+    first, end = block.start, block.stop
+    nodes, starts, ranks = trees.nodes[:], trees.starts[first : end + 1], trees.level_ranks[first:end]
+    for array in (nodes, starts, ranks):
         array.flags.writeable = False  # as they are in a forest that was mapped from disk
-    return Forest(*arrays)
+    return Routes(len(block), nodes, starts, ranks.shape[1], ranks)
 
 
 def lay_out(values: np.ndarray, trees: Trees) -> Cells:
@@ -23,14 +24,14 @@ def lay_out(values: np.ndarray, trees: Trees) -> Cells:
     rows, columns = values.shape
     values = np.require(values, np.float64, ("C", "A", "W", "E"))
     if trees.level_ranks.size == 0 and trees.n_classes <= 2 * columns and not np.isnan(values.min(initial=0)):
-        return Cells(values.reshape(-1), columns, 1, _NO_COLUMNS, _NO_SLOTS)
+        return Cells(values.reshape(-1), rows, columns, 1, 0, _NO_COLUMNS, _NO_SLOTS)
     cells = np.zeros(2 * values.size + trees.n_classes)
     pairs = cells[: 2 * values.size].reshape(rows, columns, 2)
     np.fmax(values, -np.inf, out=pairs[:, :, 0])
     pairs[:, :, 1] = values
     categorical = np.flatnonzero(trees.level_counts >= 0)
     slots = level_slots(values.take(categorical, axis=1), trees, categorical)
-    return Cells(cells, 2 * columns, 0, categorical, slots)
+    return Cells(cells, rows, 2 * columns, 0, len(categorical), categorical, slots)
 
 
 def level_slots(levels: np.ndarray, trees: Trees, predictors: np.ndarray) -> np.ndarray:
@@ -39,10 +40,15 @@ def level_slots(levels: np.ndarray, trees: Trees, predictors: np.ndarray) -> np.
     return bounded.astype(np.int32) + (level_starts(trees.level_counts)[predictors] + 1).astype(np.int32)
 
 
-def leaves_of(forest: Forest, cells: Cells, rows: int) -> np.ndarray:
-    """int64[trees, rows]: where in its tree each row's leaf is."""
-    offsets = np.zeros(rows + LANES, np.int64)
-    offsets[:rows] = np.arange(rows) * cells.width
-    leaves = np.zeros((len(forest.level_ranks), rows + LANES), np.int64)
-    find_leaves(forest, cells, offsets, leaves)
-    return leaves[:, :rows]
+def new_walks(routes: Routes, cells: Cells) -> Walks:
+    """Small trees stream past rows that stay in cache. A large tree serves rows that far outweigh it."""
+    tree_size = int(routes.starts[-1] - routes.starts[0]) // routes.n_trees
+    block = min(max(max(_CACHED_CELLS, 64 * tree_size) // cells.width, 64), cells.n_rows)
+    return Walks(block, *np.zeros((3, block + LANES), np.int64))
+
+
+def leaves_of(routes: Routes, cells: Cells) -> np.ndarray:
+    """int32[trees, rows]: where in its tree each row's leaf is."""
+    leaves = np.empty((routes.n_trees, cells.n_rows), np.int32)
+    find_leaves(routes, cells, new_walks(routes, cells), leaves)
+    return leaves

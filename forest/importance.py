@@ -8,18 +8,18 @@ corrected    `impurity` measured against out-of-bag rows, which is zero on avera
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from forest.cells import lay_out, leaves_of, routes
+from forest.cells import lay_out, leaves_of, routes_of
 from forest.dataset import Dataset
-from forest.kernels.corrected import FEATURES, add_corrected
-from forest.kernels.descent import SWAP, Cells, Forest
-from forest.kernels.out_of_bag import ROW, SPAN, Arrangement, Bags
-from forest.kernels.permutation import WALKER, Detours, add_permutation
+from forest.kernels.corrected import FEATURES, Correction, add_corrected
+from forest.kernels.descent import SWAP, Cells, Routes
+from forest.kernels.out_of_bag import ROW, SPAN, Bags
+from forest.kernels.permutation import DETOURS, WALKER, Shuffle, add_permutation
 from forest.sampling import draw
 from forest.settings import Settings
 from forest.threads import in_order
@@ -28,8 +28,13 @@ from forest.trees import Trees
 MEASURES = ("impurity", "permutation", "corrected", "mean_gain")
 
 _BUCKETS = 128  # rows, or groups, are dealt at random into this many, which bounds the memory for standard errors
+# An importance is a sum over pairs of rows, one in the bag and one out, and each pair comes up in both roles. A bucket
+# holds only its rows' terms out of bag, so the true variance is twice the buckets' for noise, and up to four times for
+# signal. `corrected` has few other sources of variance to dilute that, and a skewed distribution: it takes the middle.
+_DEPENDENCE = {"permutation": 2, "corrected": 3}
 _CELLS_IN_A_PART, _MOST_PARTS = 2**22, 8  # a large table is laid out a part at a time
-_DETOURS = 1024
+
+Progress = Mapping[str, np.ndarray]
 
 
 class Importance(NamedTuple):
@@ -38,12 +43,21 @@ class Importance(NamedTuple):
 
 
 def importances(
-    trees: Trees, dataset: Dataset, settings: Settings, measures: Iterable[str] = MEASURES, threads: int = 1
+    trees: Trees,
+    dataset: Dataset,
+    settings: Settings,
+    measures: Iterable[str] = MEASURES,
+    threads: int = 1,
+    resume: Progress | None = None,
+    on_block: Callable[[int, Progress], None] | None = None,
 ) -> dict[str, Importance]:
     """The measures asked for, of trees grown on this dataset with these settings.
 
     "permutation" also gives "permutation_scaled": its mean over the trees divided by that mean's standard error, as in
     randomForest's %IncMSE. The out-of-bag measures are NaN if no row was ever out of bag.
+
+    `on_block` is told, now and then, how many trees are done and the running sums, which change once it returns.
+    A like call that is given a copy of those as `resume` goes on from there, to the same bits.
     """
     measures = list(measures)
     if unknown := set(measures) - set(MEASURES):
@@ -52,7 +66,9 @@ def importances(
     if "impurity" in measures:
         found["impurity"] = Importance(trees.gains.sum(axis=0) / len(trees))
     if out_of_bag := [measure for measure in ("permutation", "corrected") if measure in measures]:
-        found |= _OutOfBag(trees, dataset, settings, out_of_bag).importances(threads)
+        sums = _OutOfBag(trees, dataset, settings, out_of_bag).add_up(threads, resume, on_block)
+        for measure in out_of_bag:
+            found |= _summarise(measure, sums, trees.target_scale)
     if "mean_gain" in measures:
         found["mean_gain"] = Importance(trees.mean_gains.sum(axis=0) / np.maximum(trees.splits.sum(axis=0), 1))
     return found
@@ -89,30 +105,26 @@ class _OutOfBag:
         self.parts = [slice(first, first + size) for first in range(0, len(units), size)]
         self.whole = self._lay_out(self.parts[0]) if len(self.parts) == 1 else None
 
-    def importances(self, threads: int) -> dict[str, Importance]:
+    def add_up(
+        self, threads: int, resume: Progress | None, on_block: Callable[[int, Progress], None] | None
+    ) -> Progress:
         n_trees, n_columns = len(self.trees), self.dataset.n_columns
+        shapes: dict[str, tuple[int, ...]] = dict.fromkeys(self.measures, (n_columns, self.n_buckets))
+        shapes |= {"trees_done": (), "trees_used": (), "shares": (self.n_buckets,), "squares": (n_columns,)}
+        sums = {name: np.zeros(shape) if resume is None else np.array(resume[name]) for name, shape in shapes.items()}
         # Blocks do not depend on the threads and are added in order, so neither do the sums.
         size = min(max(100_000 // len(self.rows), 4), 32)
-        blocks = (range(first, min(first + size, n_trees)) for first in range(0, n_trees, size))
-        totals = {measure: np.zeros((n_columns, self.n_buckets)) for measure in self.measures}
-        shares, squares, used_trees = np.zeros(self.n_buckets), np.zeros(n_columns), 0
-        for block in in_order(self._measure_block, blocks, threads):
-            for measure, total in totals.items():
-                total[block.predictors] += block.totals[measure]
-            squares[block.predictors] += np.square(block.by_tree).sum(axis=0)
-            shares += block.bucket_shares
-            used_trees += len(block.by_tree)
-
-        found, unit = {}, self.trees.target_scale
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            for measure, total in totals.items():
-                mean = total.sum(axis=1) / np.float64(used_trees)
-                error = _standard_errors(total, shares / used_trees) / used_trees
-                found[measure] = Importance(mean * unit * unit, error * unit * unit)
-                if measure == "permutation":
-                    over_trees = np.sqrt(np.maximum(squares / used_trees - mean**2, 0) / (used_trees - 1))
-                    found["permutation_scaled"] = Importance(np.where(over_trees == 0, 0, mean / over_trees))
-        return found
+        blocks = [range(first, min(first + size, n_trees)) for first in range(int(sums["trees_done"]), n_trees, size)]
+        for block, found in zip(blocks, in_order(self._measure_block, blocks, threads), strict=True):
+            for measure in self.measures:
+                sums[measure][found.predictors] += found.totals[measure]
+            sums["squares"][found.predictors] += np.square(found.by_tree).sum(axis=0)
+            sums["shares"] += found.bucket_shares
+            sums["trees_used"] += len(found.by_tree)
+            sums["trees_done"] += len(block)
+            if on_block:
+                on_block(block.stop, sums)
+        return sums
 
     def _lay_out(self, part: slice) -> Cells:
         return lay_out(self.dataset.values[self.shuffled[part]], self.trees)
@@ -123,67 +135,75 @@ class _OutOfBag:
         return self.whole._replace(values=self.whole.values.copy()) if len(self.whole.categorical) else self.whole
 
     def _measure_block(self, block: range) -> _Block:
-        forest = routes(self.trees, block)
-        draws, weights = np.empty((len(block), len(self.rows)), np.int32), np.empty((len(block), len(self.rows)))
-        for index, tree in enumerate(block):
-            draws[index], weights[index] = (by_row[self.shuffled] for by_row in draw(self.dataset, self.settings, tree))
+        routes = routes_of(self.trees, block)
         predictors = np.flatnonzero(self.trees.splits[block.start : block.stop].any(axis=0))
-        line_of = np.zeros(self.dataset.n_columns, np.int64)
-        line_of[predictors] = np.arange(len(predictors))
-        out_weights = (draws == 0) * self.rows["weight"]
+        bags, weights = self._bags(block, routes, predictors)
+        out_weights = (bags.draws == 0) * self.rows["weight"]
         has_rows = out_weights.any(axis=1)
         per_weight = has_rows / np.where(has_rows, out_weights.sum(axis=1), 1)
         shares = np.bincount(self.rows["bucket"], np.einsum("t,tr->r", per_weight, out_weights), self.n_buckets)
 
         totals = {measure: np.zeros((len(predictors), self.n_buckets)) for measure in self.measures}
         by_tree = np.zeros((len(block), len(predictors)))
-        most_nodes = int(np.diff(forest.starts).max())
-        arrangement = Arrangement(*np.empty((2, len(self.rows)), np.int64), np.empty(most_nodes, SPAN))
-        bags = Bags(self.rows, draws, np.empty(draws.shape, np.int64), line_of, self.trees.n_classes)
         for part in self.parts:
-            cells, rows = self._cells(part), self.rows[part]
-            bags.leaves[:, part] = leaves_of(forest, cells, len(rows))
+            cells = self._cells(part)
+            bags.leaves[:, part] = leaves = leaves_of(routes, cells)
             if "permutation" in totals:
-                own_draws, own_leaves = (np.ascontiguousarray(array[:, part]) for array in (draws, bags.leaves))
-                own = bags._replace(rows=rows, draws=own_draws, leaves=own_leaves)
-                self._permute(block, cells, own, per_weight, arrangement, by_tree, totals["permutation"])
+                draws = np.ascontiguousarray(bags.draws[:, part])
+                own = bags._replace(n_rows=cells.n_rows, rows=self.rows[part], draws=draws, leaves=leaves)
+                self._permute(block, cells, own, per_weight, by_tree, totals["permutation"])
         if "corrected" in totals:
-            self._correct(forest, bags, weights, arrangement, totals["corrected"])
+            features = bags.n_classes or 3
+            sums, slopes = np.empty((len(bags.spans), FEATURES + 2 * features)), np.empty(features)
+            centre = 0.0 if bags.n_classes else float(self.rows["target"].mean())
+            add_corrected(Correction(routes, bags, weights, centre, features, sums, slopes, totals["corrected"]))
         return _Block(predictors, totals, by_tree[has_rows], shares)
 
+    def _bags(self, block: range, routes: Routes, predictors: np.ndarray) -> tuple[Bags, np.ndarray]:
+        """The block's bags, whose leaves are yet to be found, and the rows' weights in them."""
+        shape = (len(block), len(self.rows))
+        draws, leaves, weights = np.empty(shape, np.int32), np.empty(shape, np.int32), np.empty(shape)
+        for index, tree in enumerate(block):
+            draws[index], weights[index] = (by_row[self.shuffled] for by_row in draw(self.dataset, self.settings, tree))
+        line_of = np.zeros(self.dataset.n_columns, np.int64)
+        line_of[predictors] = np.arange(len(predictors))
+        out, order = np.empty((2, len(self.rows)), np.int64)
+        spans = np.empty(np.diff(routes.starts).max(), SPAN)
+        sizes = (len(self.rows), self.trees.n_classes, self.n_buckets)
+        return Bags(*sizes, self.rows, draws, leaves, line_of, out, order, spans), weights
+
     def _permute(
-        self,
-        block: range,
-        cells: Cells,
-        bags: Bags,
-        per_weight: np.ndarray,
-        arrangement: Arrangement,
-        by_tree: np.ndarray,
-        totals: np.ndarray,
+        self, block: range, cells: Cells, bags: Bags, per_weight: np.ndarray, by_tree: np.ndarray, totals: np.ndarray
     ) -> None:
-        forest, scale, turns = routes(self.trees, block), self.trees.target_scale, self.turns[block.start : block.stop]
-        walkers, gone = np.empty(len(bags.rows), WALKER), np.empty((len(totals), len(bags.rows) // 64 + 1), np.uint64)
-        positions, offsets, at = np.zeros((3, _DETOURS), np.int64)
-        detours = Detours(positions, offsets, np.zeros(_DETOURS, SWAP), at)
-        add_permutation(
-            forest, cells, bags, scale, turns, per_weight, arrangement, walkers, gone, detours, by_tree, totals
+        positions, offsets, at = np.zeros((3, DETOURS), np.int64)
+        shuffle = Shuffle(
+            routes=routes_of(self.trees, block),
+            cells=cells,
+            bags=bags,
+            scale=self.trees.target_scale,
+            turns=self.turns[block.start : block.stop],
+            per_weight=per_weight,
+            n_lines=len(totals),
+            by_tree=by_tree,
+            totals=totals,
+            walkers=np.empty(bags.n_rows, WALKER),
+            gone=np.empty((len(totals), bags.n_rows // 64 + 1), np.uint64),
+            positions=positions,
+            offsets=offsets,
+            swaps=np.zeros(DETOURS, SWAP),
+            at=at,
         )
-
-    def _correct(
-        self, forest: Forest, bags: Bags, weights: np.ndarray, arrangement: Arrangement, totals: np.ndarray
-    ) -> None:
-        features = bags.n_classes or 3
-        centre = 0.0 if bags.n_classes else float(self.rows["target"].mean())
-        sums = np.empty((len(arrangement.spans), FEATURES + 2 * features))
-        add_corrected(forest, bags, weights, centre, arrangement, sums, np.empty(features), totals)
+        add_permutation(shuffle)
 
 
-def _standard_errors(totals: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Of the sums over buckets of totals[predictors, buckets], where a bucket's expected part is its share.
-
-    A noise column's importance is a sum over pairs of rows, one in the bag and one out. Each pair comes up in both
-    roles with the same sign, but a bucket holds only the terms of its rows out of bag: so the variance is twice theirs.
-    """
-    deviations = totals - np.outer(totals.sum(axis=1), shares)
-    buckets = np.float64(len(shares))
-    return np.sqrt(2 * np.einsum("pb,pb->p", deviations, deviations) * buckets / (buckets - 1))
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def _summarise(measure: str, sums: Progress, scale: float) -> dict[str, Importance]:
+    trees, buckets = sums["trees_used"], np.float64(len(sums["shares"]))
+    mean = sums[measure].sum(axis=1) / trees
+    deviations = (sums[measure] - np.outer(mean, sums["shares"])) / trees  # a bucket expects its share of the mean
+    variance = _DEPENDENCE[measure] * np.einsum("pb,pb->p", deviations, deviations) * buckets / (buckets - 1)
+    found = {measure: Importance(mean * scale * scale, np.sqrt(variance) * scale * scale)}
+    if measure == "permutation":
+        over_trees = np.sqrt(np.maximum(sums["squares"] / trees - mean**2, 0) / (trees - 1))
+        found["permutation_scaled"] = Importance(np.where(over_trees == 0, 0, mean / over_trees))
+    return found

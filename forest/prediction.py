@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from forest.cells import lay_out, leaves_of, routes
-from forest.kernels.descent import LANES
-from forest.kernels.predict import add_leaves
+from forest.cells import lay_out, leaves_of, new_walks, routes_of
+from forest.kernels.predict import Sums, add_leaves
 from forest.sampling import in_bag
 from forest.settings import Grid, Settings
 from forest.tally import Tally, TargetRange, channel_count, mean_predictions
@@ -22,8 +21,8 @@ if TYPE_CHECKING:
 
 _NONE_DRAWN = np.zeros((0, 0), bool)
 _MOST_ROWS, _MOST_CELLS = 2**14, 2**21  # in one call of a kernel, which cannot be interrupted
+_TREES_TO_SORT, _ROWS_TO_SORT = 40, 2000  # with fewer, sorting the rows costs more than it saves
 _WALKS_FOR_A_THREAD = 20_000  # fewer take less time than starting a thread
-_CACHED_CELLS = 2**15  # what a core's own cache holds beside a small tree
 
 
 def predict(trees: Trees, values: np.ndarray, threads: int = 1) -> np.ndarray:
@@ -43,7 +42,7 @@ def apply(trees: Trees, values: np.ndarray, threads: int = 1) -> np.ndarray:
     leaves = np.empty((len(values), len(trees)), np.int64)
 
     def fill(part: slice) -> None:
-        leaves[part] = leaves_of(routes(trees), lay_out(values[part], trees), len(values[part])).T
+        leaves[part] = leaves_of(routes_of(trees, range(len(trees))), lay_out(values[part], trees)).T
 
     _for_parts(fill, trees, len(trees), values, threads)
     return leaves
@@ -94,16 +93,20 @@ def _add_trees(
     sums: np.ndarray,
     threads: int,
 ) -> None:
-    forest, regression = routes(trees, block), trees.n_classes == 0
-    spread = sums.shape[1] > channel_count(trees.n_classes)
-    # Either the rows stay in cache while trees stream past, or, if a tree is the larger, it serves as many rows as can be.
-    columns = len(trees.level_counts)
-    together = max(_CACHED_CELLS // columns, 2 * len(trees.nodes) // len(trees) * 8 // columns, 64)
+    routes, n_channels = routes_of(trees, block), sums.shape[1]
+    spread = n_channels > channel_count(trees.n_classes)
 
     def add(part: slice) -> None:
-        walks = np.zeros((3, min(together, len(sums[part])) + LANES), np.int64)
-        cells, marks = lay_out(values[part], trees), np.ascontiguousarray(drawn[:, part])
-        add_leaves(forest, cells, marks, tuple(target_range), regression, spread, walks, sums[part])
+        cells, own, marks = lay_out(values[part], trees), sums[part], drawn[:, part]
+        order: np.ndarray | slice = slice(None)
+        if len(block) >= _TREES_TO_SORT and cells.n_rows >= _ROWS_TO_SORT:
+            # Rows that are close in one tree take like paths in the others, so they share cache and finish together.
+            order = np.argsort(leaves_of(routes_of(trees, block[:1]), cells)[0])
+            cells, marks = lay_out(values[part][order], trees), marks.take(order, axis=1) if len(marks) else marks
+        marks = np.ascontiguousarray(marks)
+        totals = Sums(own[order], n_channels, trees.n_classes, spread, *target_range, len(marks) > 0, marks)
+        add_leaves(routes, cells, new_walks(routes, cells), totals)
+        own[order] = totals.values
 
     _for_parts(add, trees, len(block), values, threads)
 

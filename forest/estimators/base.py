@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import time
 import warnings
 import zlib
 from collections.abc import Iterable, Mapping
@@ -24,6 +26,8 @@ from forest.schema import Schema
 from forest.settings import Settings
 from forest.trees import Trees
 
+_MIXED = "There are no out-of-bag figures after a warm start with other data or parameters."
+
 
 class BaseForest(BaseEstimator):
     _CRITERIA: ClassVar[Mapping[str, str]]  # scikit-learn's names, and ours for them
@@ -35,15 +39,16 @@ class BaseForest(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the forest. X is an array, a sparse matrix or a DataFrame, which may hold text, dates and gaps."""
         check_parameters(self, self._CRITERIA)
+        started = time.perf_counter()
         extending = self.warm_start and self.__sklearn_is_fitted__()
         if extending:
             values = self._matrix(X)
         else:
-            self._forget()
+            self.__dict__.pop("trees_", None)  # a fit that fails must not leave old trees beside new columns or classes
             values, self._schema = training_matrix(self, X)
             self._learn_classes(y, len(values))
         dataset = self._dataset(values, y, sample_weight)
-        rows = len(values) if dataset.weight is None else np.count_nonzero(dataset.weight)
+        rows = len(values) if dataset.weight is None else int(np.count_nonzero(dataset.weight))
         seed = self._settings.seed if extending else seed_from(self.random_state)
         settings = settings_of(self, self._CRITERIA[self.criterion], rows, values.shape[1], self._class_weight(), seed)
         if extending:
@@ -51,8 +56,13 @@ class BaseForest(BaseEstimator):
         else:
             self.trees_ = fit(dataset, settings, int(self.n_estimators), self._threads)
             self._settings, self._fingerprint = settings, _fingerprint(dataset)
+        self.n_outputs_ = 1
+        for name in ("oob_score_", "oob_prediction_", "oob_decision_function_"):
+            self.__dict__.pop(name, None)
         if self.oob_score:
             self._score_out_of_bag(dataset)
+        if self.verbose:
+            print(f"{len(self.trees_)} trees after {time.perf_counter() - started:.2f} s", file=sys.stderr)
         return self
 
     def apply(self, X: Any) -> np.ndarray:
@@ -89,7 +99,7 @@ class BaseForest(BaseEstimator):
     def importances(
         self, X: Any, y: Any, sample_weight: Any = None, measures: Iterable[str] = MEASURES
     ) -> pd.DataFrame:
-        """One row a predictor: each measure, and `<measure>_se` for the out-of-bag ones. Pass what was passed to `fit`."""
+        """A column for each measure, and `<measure>_se` for the out-of-bag ones. Pass what was passed to `fit`."""
         check_is_fitted(self)
         dataset, columns = self._training_data(self._matrix(X), y, sample_weight), {}
         for measure, found in importances(self.trees_, dataset, self._settings, measures, self._threads).items():
@@ -123,7 +133,7 @@ class BaseForest(BaseEstimator):
 
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         """scikit-learn reads the parameters' names from `__init__`, and wants each kept untouched under its name."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     @property
     def _threads(self) -> int:
@@ -137,14 +147,6 @@ class BaseForest(BaseEstimator):
     def _matrix(self, X: Any) -> np.ndarray:
         parts = list(matrices(self, X, self._schema))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def _forget(self) -> None:
-        """So that a fit that fails leaves no old trees beside new columns or classes."""
-        for name in [
-            name for name in vars(self) if name == "trees_" or (name.startswith("oob_") and name.endswith("_"))
-        ]:
-            delattr(self, name)
-        self.n_outputs_ = 1
 
     def _dataset(self, values: np.ndarray, y: Any, sample_weight: Any) -> Dataset:
         return Dataset.encode(
@@ -163,9 +165,11 @@ class BaseForest(BaseEstimator):
         if not more:
             warnings.warn("With warm_start and no more n_estimators, fit grows no new trees.", stacklevel=3)
             return
+        unchanged = settings == self._settings and _fingerprint(dataset) == self._fingerprint
+        if self.oob_score and not unchanged:
+            raise ValueError(_MIXED)
         self.trees_ = Trees.join([self.trees_, fit(dataset, settings, more, self._threads)])
-        if settings != self._settings or _fingerprint(dataset) != self._fingerprint:
-            self._fingerprint = None
+        self._fingerprint = self._fingerprint if unchanged else None
 
     def _training_data(self, values: np.ndarray, y: Any, sample_weight: Any) -> Dataset:
         dataset = self._dataset(values, y, sample_weight)
@@ -174,7 +178,7 @@ class BaseForest(BaseEstimator):
 
     def _require_training_data(self, dataset: Dataset) -> None:
         if self._fingerprint is None:
-            raise ValueError("There are no out-of-bag figures after a warm start with other data or parameters.")
+            raise ValueError(_MIXED)
         if _fingerprint(dataset) != self._fingerprint:
             raise ValueError("Out-of-bag figures need the X, y and sample_weight that were passed to fit, in order.")
 
@@ -223,7 +227,7 @@ class BaseForest(BaseEstimator):
 
 
 def _fingerprint(dataset: Dataset) -> int:
-    """Of the target, the weights and a lattice of cells: enough to tell other or reordered rows, at no cost to a fit."""
+    """Of the target, the weights and a lattice of cells: enough to tell other or reordered rows, cheaply."""
     lattice = dataset.values[:: 1 + dataset.n_rows // 256, :: 1 + dataset.n_columns // 16]
     arrays = (dataset.target, () if dataset.weight is None else dataset.weight, np.nan_to_num(lattice))
     return zlib.crc32(b"".join(np.asarray(array, np.float64).tobytes() for array in arrays))

@@ -64,8 +64,10 @@ class RandomForestClassifier(ClassifierMixin, BaseForest):
 
     def _learn_classes(self, y: Any, rows: int) -> None:
         labels = single_target(self, y, rows, None)
-        self.classes_ = np.sort(pd.unique(labels) if labels.dtype == object else np.unique(labels))
-        check_classification_targets(self.classes_ if 2 * len(self.classes_) <= rows else labels)
+        distinct = pd.unique(labels) if labels.dtype == object else np.unique(labels)
+        # The check sorts and warns if over half is distinct, so the classes twice over stand in for the rows.
+        check_classification_targets(np.tile(distinct, 2) if 2 * len(distinct) <= rows else labels)
+        self.classes_ = np.sort(distinct)
         self.n_classes_ = len(self.classes_)
 
     def _target(self, y: Any, rows: int) -> np.ndarray:

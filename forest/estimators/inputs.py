@@ -16,7 +16,7 @@ _DENSE_CELLS = 2**22  # a sparse matrix is scored this many cells at a time
 
 
 def training_matrix(estimator: Any, X: Any) -> tuple[np.ndarray, Schema | None]:
-    """Also records the columns' number and names on the estimator. Plain numbers need no schema."""
+    """Also records the columns' number and names on the estimator. Only a DataFrame has a schema."""
     frame = _as_frame(X)
     if frame is None:
         values = _numbers(estimator, X, reset=True)
@@ -25,24 +25,24 @@ def training_matrix(estimator: Any, X: Any) -> tuple[np.ndarray, Schema | None]:
         raise ValueError(f"Found a table of shape {frame.shape}, while at least 1 row and 1 column are required.")
     validate_data(estimator, frame, skip_check_array=True)
     schema = Schema.infer(frame)
-    return schema.matrix_by_position(frame), None if schema.is_numeric else schema
+    return schema.matrix_by_position(frame), schema
 
 
 def matrices(estimator: Any, X: Any, schema: Schema | None) -> Iterator[np.ndarray]:
     """The rows for a fitted estimator: in one piece unless they are sparse."""
-    if schema is None:
-        values = X if _is_ready(estimator, X) else _numbers(estimator, X, reset=False)
-        if issparse(values):
-            size = 1 + _DENSE_CELLS // values.shape[1]
-            yield from (values[first : first + size].toarray() for first in range(0, values.shape[0], size))
-        else:
-            yield values
-        return
     frame = _as_frame(X)
-    if frame is None:
-        frame = pd.DataFrame(check_array(np.asarray(X, dtype=object), dtype=None, ensure_all_finite=False))
-    validate_data(estimator, frame, skip_check_array=True, reset=False)
-    yield schema.matrix_by_position(frame)
+    if schema is not None and (frame is not None or not schema.is_numeric):
+        if frame is None:
+            frame = pd.DataFrame(check_array(np.asarray(X, dtype=object), dtype=None, ensure_all_finite=False))
+        validate_data(estimator, frame, skip_check_array=True, reset=False)
+        yield schema.matrix_by_position(frame)
+        return
+    values = X if _is_ready(estimator, X) else _numbers(estimator, X, reset=False)
+    if issparse(values):
+        size = 1 + _DENSE_CELLS // values.shape[1]
+        yield from (values[first : first + size].toarray() for first in range(0, values.shape[0], size))
+    else:
+        yield values
 
 
 def single_target(estimator: Any, y: Any, rows: int, dtype: type | None) -> np.ndarray:

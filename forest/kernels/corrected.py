@@ -10,103 +10,100 @@ With unequal weights, a child's OOB weight is inferred from its number of OOB ro
 sum would bias a noise column whenever the weights depend on the target. With equal weights the two are the same.
 """
 
-import numpy as np
+from typing import NamedTuple
 
 from forest.kernels.compile import inlined, kernel
-from forest.kernels.descent import Forest, U
-from forest.kernels.out_of_bag import Arrangement, Bags, arrange
+from forest.kernels.descent import Routes
+from forest.kernels.memory import Pointer, by_reference
+from forest.kernels.out_of_bag import Bags, arrange
 
-# A node's row of `sums`: these three, then its in-bag sums of features (later, its scores), then its OOB sums.
+# A node's sums: these three, then its in-bag sums of features (later, its scores), then its OOB sums of features.
 DRAWS, IN_WEIGHT, OUT_WEIGHT, FEATURES = range(4)
 
 
+class Correction(NamedTuple):
+    routes: Routes
+    bags: Bags
+    weights: Pointer  # float64[trees, rows]: in the bag
+    centre: float  # taken off a regression target, to keep its squares precise
+    n_features: int
+    sums: Pointer  # scratch: float64[nodes, FEATURES + 2 x features]
+    slopes: Pointer  # scratch: float64[features]
+    totals: Pointer
+
+
 @kernel
-def add_corrected(
-    forest: Forest,
-    bags: Bags,
-    weights: np.ndarray,
-    centre: float,
-    arrangement: Arrangement,
-    sums: np.ndarray,
-    slopes: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    """`weights` are the in-bag ones, [trees, rows]. sums[nodes, FEATURES + 2 x features] and `slopes` are scratch."""
-    out, order, spans = arrangement
-    rows, features, regression = bags.rows, len(slopes), bags.n_classes == 0
-    for tree in range(len(weights)):
-        nodes, draws, leaves = (
-            forest.nodes[forest.starts[tree] : forest.starts[tree + 1]],
-            bags.draws[tree],
-            bags.leaves[tree],
-        )
-        arrange(nodes, draws, leaves, arrangement)
-        _sum_nodes(nodes, rows, draws, weights[tree], leaves, regression, centre, sums)
-        for index in range(len(nodes)):
-            left, parent = np.int64(nodes[index]["child"]), U(index)
-            if left <= 0 or not (_is_usable(spans, sums, U(left)) and _is_usable(spans, sums, U(left + 1))):
+def add_corrected(correction: Correction) -> None:
+    work = by_reference(correction)
+    routes, spans, width = work.routes, work.bags.spans, FEATURES + 2 * work.n_features
+    for tree in range(routes.n_trees):
+        nodes, size = routes.nodes + routes.starts[tree], routes.starts[tree + 1] - routes.starts[tree]
+        arrange(routes, tree, work.bags)
+        _sum_leaves(work, tree, size)
+        _score_nodes(work, nodes, size)
+        for index in range(size):
+            left = nodes[index].child
+            if left <= 0 or spans[left].count == 0 or spans[left + 1].count == 0:
                 continue
-            line = U(bags.line_of[U(nodes[index]["column"] >> 1)])
-            parent_factor = sums[parent, IN_WEIGHT] / (sums[0, IN_WEIGHT] * sums[parent, OUT_WEIGHT])
-            per_draw = parent_factor * spans[index]["count"] / sums[parent, DRAWS]
-            for child in range(U(left), U(left + 2)):
-                span = spans[child]
-                factor, level = per_draw * sums[child, DRAWS] / span["count"], 0.0
-                # The parent's term sums to zero over its rows. It takes out of each row's part what the children share.
-                for feature in range(features):
-                    at = U(FEATURES + feature)
-                    slopes[feature] = factor * sums[child, at] - parent_factor * sums[parent, at]
-                    level += slopes[feature] * sums[parent, at + U(features)]
-                level /= sums[parent, OUT_WEIGHT]
-                for position in range(U(span["first"]), U(span["first"] + span["count"])):
-                    row = rows[U(out[U(order[position])])]
-                    y = row["target"] - centre
-                    score = slopes[0] + y * (slopes[1] + y * slopes[2]) if regression else slopes[U(np.int64(y))]
-                    totals[line, U(row["bucket"])] += row["weight"] * (score - level)
+            parent = work.sums + index * width
+            totals = work.totals + work.bags.line_of[nodes[index].column >> 1] * work.bags.n_buckets
+            parent_factor = parent[IN_WEIGHT] / (work.sums[IN_WEIGHT] * parent[OUT_WEIGHT])
+            per_draw = parent_factor * spans[index].count / parent[DRAWS]
+            for child in range(left, left + 2):
+                own, level = work.sums + child * width, 0.0
+                factor = per_draw * own[DRAWS] / spans[child].count
+                # The parent's term sums to zero over its rows. It takes from each row's part what the children share.
+                for feature in range(work.n_features):
+                    slope = factor * own[FEATURES + feature] - parent_factor * parent[FEATURES + feature]
+                    work.slopes[feature] = slope
+                    level += slope * parent[FEATURES + work.n_features + feature]
+                _add_rows(work, spans[child].first, spans[child].count, level / parent[OUT_WEIGHT], totals)
 
 
 @inlined
-def _is_usable(spans: np.ndarray, sums: np.ndarray, node: np.uint64) -> bool:
-    return spans[node]["count"] > 0 and sums[node, IN_WEIGHT] > 0
+def _add_rows(work: Correction, first: int, count: int, level: float, totals: Pointer) -> None:
+    rows, out, order, slopes = work.bags.rows, work.bags.out, work.bags.order, work.slopes
+    for position in range(first, first + count):
+        row = rows[out[order[position]]]
+        y = row.target - work.centre
+        score = slopes[int(y)] if work.bags.n_classes else slopes[0] + y * (slopes[1] + y * slopes[2])
+        totals[row.bucket] += row.weight * (score - level)
 
 
 @inlined
-def _sum_nodes(
-    nodes: np.ndarray,
-    rows: np.ndarray,
-    draws: np.ndarray,
-    weights: np.ndarray,
-    leaves: np.ndarray,
-    regression: bool,
-    centre: float,
-    sums: np.ndarray,
-) -> None:
-    width = sums.shape[1]
-    features = (width - FEATURES) // 2
-    for index in range(len(nodes)):
-        for field in range(width):
-            sums[index, field] = 0.0
-    for row in range(len(rows)):
-        leaf, y, is_out = U(leaves[row]), rows[row]["target"] - centre, np.int64(draws[row] == 0)
-        weight, first = weights[row] + is_out * rows[row]["weight"], U(FEATURES + is_out * features)
-        sums[leaf, DRAWS] += draws[row]
-        sums[leaf, U(IN_WEIGHT + is_out)] += weight
-        if regression:
-            sums[leaf, first] += weight
-            sums[leaf, first + U(1)] += weight * y
-            sums[leaf, first + U(2)] += weight * y * y
+def _sum_leaves(work: Correction, tree: int, size: int) -> None:
+    bags, sums, width = work.bags, work.sums, FEATURES + 2 * work.n_features
+    draws, leaves = bags.draws + tree * bags.n_rows, bags.leaves + tree * bags.n_rows
+    weights = work.weights + tree * bags.n_rows
+    for field in range(size * width):
+        sums[field] = 0.0
+    for row in range(bags.n_rows):
+        leaf, y, is_out = sums + leaves[row] * width, bags.rows[row].target - work.centre, int(draws[row] == 0)
+        weight, features = weights[row] + is_out * bags.rows[row].weight, leaf + FEATURES + is_out * work.n_features
+        leaf[DRAWS] += draws[row]
+        leaf[IN_WEIGHT + is_out] += weight
+        if bags.n_classes:
+            features[int(y)] += weight
         else:
-            sums[leaf, first + U(np.int64(y))] += weight
-    for index in range(len(nodes) - 1, -1, -1):
-        child = nodes[U(index)]["child"]
-        if child > 0:
+            features[0] += weight
+            features[1] += weight * y
+            features[2] += weight * y * y
+
+
+@inlined
+def _score_nodes(work: Correction, nodes: Pointer, size: int) -> None:
+    """Carry the leaves' sums up the tree, then turn the in-bag ones into scores."""
+    width = FEATURES + 2 * work.n_features
+    for index in range(size - 1, -1, -1):
+        if nodes[index].child > 0:
+            own, left = work.sums + index * width, work.sums + nodes[index].child * width
             for field in range(width):
-                sums[U(index), field] = sums[U(child), field] + sums[U(child + 1), field]
-    for index in range(len(nodes)):
-        per_weight = 1.0 / sums[index, IN_WEIGHT]
-        if regression:
-            mean = sums[index, FEATURES + 1] * per_weight
-            sums[index, FEATURES], sums[index, FEATURES + 1], sums[index, FEATURES + 2] = -mean * mean, 2 * mean, -1.0
+                own[field] = left[field] + left[width + field]
+    for index in range(size):
+        scores, per_weight = work.sums + (index * width + FEATURES), 1.0 / work.sums[index * width + IN_WEIGHT]
+        if work.bags.n_classes:
+            for feature in range(work.n_features):
+                scores[feature] *= per_weight
         else:
-            for feature in range(features):
-                sums[index, U(FEATURES + feature)] *= per_weight
+            mean = scores[1] * per_weight
+            scores[0], scores[1], scores[2] = -mean * mean, 2 * mean, -1.0

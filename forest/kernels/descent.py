@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from forest.kernels.compile import inlined, routine
+from forest.kernels.memory import Pointer
 
 LANES = 8
-U = np.uint64  # unsigned indices are not checked for being negative
 # A walk with a swap reads one predictor from another row, which lies `distance` cells further on.
-SWAP = np.dtype([("predictor", np.uint64), ("distance", np.int64)])
+SWAP = np.dtype([("predictor", np.int64), ("distance", np.int64)])
+
+Four = tuple[int, int, int, int]
 
 
 class Cells(NamedTuple):
@@ -24,26 +26,39 @@ class Cells(NamedTuple):
     A leaf reads a cell too, and ignores it, so that cell must exist.
     """
 
-    values: np.ndarray  # float64, one row after another
+    values: Pointer  # float64, one row after another
+    n_rows: int
     width: int  # cells in a row
     shift: int
-    categorical: np.ndarray  # int64: the predictors whose cells hold ranks, which each tree writes anew
-    slots: np.ndarray  # int32[rows, categorical]: where a tree keeps the rank of the row's level
+    n_categorical: int
+    categorical: Pointer  # int64: the predictors whose cells hold ranks, which each tree writes anew
+    slots: Pointer  # int32[rows, categorical]: where a tree keeps the rank of the row's level
 
 
-class Forest(NamedTuple):
-    """The arrays of `Trees` that route rows."""
+class Routes(NamedTuple):
+    """The parts of `Trees` that route rows."""
 
-    nodes: np.ndarray
-    starts: np.ndarray
-    level_ranks: np.ndarray
+    n_trees: int
+    nodes: Pointer
+    starts: Pointer
+    n_slots: int
+    level_ranks: Pointer
 
 
-@inlined
-def write_ranks(cells: Cells, ranks: np.ndarray, row: int) -> None:
-    for position in range(len(cells.categorical)):
-        cell = U(row * cells.width + 2 * cells.categorical[position])
-        cells.values[cell] = cells.values[cell + U(1)] = ranks[U(cells.slots[U(row), position])]
+@routine
+def write_ranks(routes: Routes, tree: int, cells: Cells, rows: Pointer, count: int) -> None:
+    """Turn these rows' levels into the tree's ranks for them."""
+    ranks, n_categorical, categorical = (
+        routes.level_ranks + tree * routes.n_slots,
+        cells.n_categorical,
+        cells.categorical,
+    )
+    if n_categorical:
+        for position in range(count):
+            values, slots = cells.values + rows[position] * cells.width, cells.slots + rows[position] * n_categorical
+            for index in range(n_categorical):
+                cell = 2 * categorical[index]
+                values[cell] = values[cell + 1] = ranks[slots[index]]
 
 
 @inlined
@@ -52,62 +67,45 @@ def goes_right(value: float, cut: float) -> bool:
 
 
 @inlined
-def _step(tree: tuple, at: int, walk: np.uint64, swaps: np.ndarray | None) -> int:
-    nodes, values, shift, offsets = tree
-    node, offset = nodes[U(at)], offsets[walk]
-    column = U(np.uint32(node["column"]))
+def _step(walking: tuple, at: int, walk: int, swaps: Pointer | None) -> int:
+    nodes, values, shift, offsets = walking
+    node, offset = nodes[at], offsets[walk]
     if swaps is not None:
-        swap = swaps[walk]
-        offset += swap["distance"] * (column >> U(1) == swap["predictor"])
+        offset += swaps[walk].distance * (node.column >> 1 == swaps[walk].predictor)
     # A split's children come after it, and a leaf's `child` is not positive: so the maximum holds a walk at its leaf.
-    return max(node["child"] + np.int64(goes_right(values[U(offset) + (column >> shift)], node["cut"])), at)
+    return max(node.child + np.int64(goes_right(values[offset + (node.column >> shift)], node.cut)), at)
 
 
 @inlined
-def _step_four(tree: tuple, at: tuple, walk: np.uint64, swaps: np.ndarray | None) -> tuple:
+def _step_four(walking: tuple, at: Four, walk: int, swaps: Pointer | None) -> Four:
     return (
-        _step(tree, at[0], walk, swaps),
-        _step(tree, at[1], walk + U(1), swaps),
-        _step(tree, at[2], walk + U(2), swaps),
-        _step(tree, at[3], walk + U(3), swaps),
+        _step(walking, at[0], walk, swaps),
+        _step(walking, at[1], walk + 1, swaps),
+        _step(walking, at[2], walk + 2, swaps),
+        _step(walking, at[3], walk + 3, swaps),
     )
-
-
-@inlined
-def _load_four(at: np.ndarray, walk: np.uint64) -> tuple:
-    return at[walk], at[walk + U(1)], at[walk + U(2)], at[walk + U(3)]
-
-
-@inlined
-def _store_four(at: np.ndarray, walk: np.uint64, four: tuple) -> None:
-    at[walk], at[walk + U(1)], at[walk + U(2)], at[walk + U(3)] = four
-
-
-@inlined
-def _total(at: tuple) -> int:
-    return at[0] + at[1] + at[2] + at[3]
 
 
 @routine
 def descend(
-    nodes: np.ndarray, cells: Cells, offsets: np.ndarray, swaps: np.ndarray | None, at: np.ndarray, count: int
+    routes: Routes, tree: int, cells: Cells, offsets: Pointer, swaps: Pointer | None, at: Pointer, count: int
 ) -> None:
     """Move the first `count` walks from their nodes in `at` to their leaves.
 
     The walks' arrays need room for LANES more, holding any valid offsets and swaps.
     """
-    if nodes[0]["child"] <= 0:
+    nodes, size = routes.nodes + routes.starts[tree], routes.starts[tree + 1] - routes.starts[tree]
+    if nodes[0].child <= 0:
         return
     for walk in range(count, count + LANES):
-        at[U(walk)] = len(nodes) - 1  # the last record is never a split
-    tree = (nodes, cells.values, U(cells.shift), offsets)
-    for first in range(U(0), U(count), U(LANES)):
-        second = first + U(4)
-        a, b = _load_four(at, first), _load_four(at, second)
-        before, now = -1, 0  # walks only move to later nodes, so an unchanged total means that none moved
-        while now != before:
-            a = _step_four(tree, a, first, swaps)
-            b = _step_four(tree, b, second, swaps)
-            before, now = now, _total(a) + _total(b)
-        _store_four(at, first, a)
-        _store_four(at, second, b)
+        at[walk] = size - 1  # the last record is never a split
+    walking = (nodes, cells.values, cells.shift, offsets)
+    for first in range(0, count, LANES):
+        lanes = at + first
+        low, high = (lanes[0], lanes[1], lanes[2], lanes[3]), (lanes[4], lanes[5], lanes[6], lanes[7])
+        before, total = -1, 0  # walks only move to later nodes, so an unchanged total means that none moved
+        while total != before:
+            low, high = _step_four(walking, low, first, swaps), _step_four(walking, high, first + 4, swaps)
+            before, total = total, low[0] + low[1] + low[2] + low[3] + high[0] + high[1] + high[2] + high[3]
+        lanes[0], lanes[1], lanes[2], lanes[3] = low
+        lanes[4], lanes[5], lanes[6], lanes[7] = high

@@ -10,136 +10,114 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from forest.kernels.compile import inlined, kernel, routine
-from forest.kernels.descent import LANES, Cells, Forest, U, descend, goes_right, write_ranks
-from forest.kernels.out_of_bag import Arrangement, Bags, arrange
+from forest.kernels.descent import LANES, Cells, Routes, descend, goes_right, write_ranks
+from forest.kernels.memory import Pointer, Record, by_reference
+from forest.kernels.out_of_bag import Bags, arrange
 
 WALKER = np.dtype([("row", np.int64), ("donor_offset", np.int64), ("loss", np.float64)])
+DETOURS = 1024  # walks that may wait to be routed again
 
 
-class Detours(NamedTuple):
-    """Scratch: rows that wait to be routed again, as walks for `descend`."""
-
-    positions: np.ndarray  # int64: of the row in the arrangement
-    offsets: np.ndarray
-    swaps: np.ndarray
-    at: np.ndarray
+class Shuffle(NamedTuple):
+    routes: Routes
+    cells: Cells
+    bags: Bags  # its rows are in random order, so rotating them shuffles them
+    scale: float
+    turns: Pointer  # float64[trees]: how far each tree rotates its OOB rows, as a share of a turn
+    per_weight: Pointer  # float64[trees]: one over the tree's OOB weight
+    n_lines: int
+    by_tree: Pointer  # float64[trees, lines], which gets each tree's own importances
+    totals: Pointer
+    # Scratch by position in `bags.order`:
+    walkers: Pointer  # WALKER records
+    gone: Pointer  # uint64[lines, words]: a bit for each row that the predictor has already sent off its path
+    # Scratch for DETOURS walks, zeros at first:
+    positions: Pointer
+    offsets: Pointer
+    swaps: Pointer
+    at: Pointer
 
 
 @kernel
-def add_permutation(
-    forest: Forest,
-    cells: Cells,
-    bags: Bags,
-    scale: float,
-    turns: np.ndarray,
-    per_weight: np.ndarray,
-    arrangement: Arrangement,
-    walkers: np.ndarray,
-    gone: np.ndarray,
-    detours: Detours,
-    by_tree: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    """Also adds each tree's own figures to by_tree[trees, lines].
-
-    The rows are in random order, so rotating them by a tree's share of a turn shuffles them. `per_weight` is one over
-    each tree's OOB weight. The bits of gone[lines, words] mark the positions that have left their path.
-    """
-    out, order, spans = arrangement
-    positions, offsets, swaps, at = detours
-    values, line_of = cells.values, bags.line_of
-    for tree in range(len(turns)):
-        nodes, leaves = forest.nodes[forest.starts[tree] : forest.starts[tree + 1]], bags.leaves[tree]
-        ranks, count = forest.level_ranks[tree], arrange(nodes, bags.draws[tree], leaves, arrangement)
-        rotation = 1 + np.int64(turns[tree] * (count - 1))
-        for position in range(count):
-            row, donor, walker = out[U(order[position])], order[position] + rotation, walkers[position]
-            walker["row"], walker["donor_offset"] = row, out[U(donor - count * (donor >= count))] * cells.width
-            walker["loss"] = _loss(nodes, leaves[U(row)], bags.rows[U(row)]["target"], bags.n_classes, scale)
-        if len(ranks):
-            for position in range(count):
-                write_ranks(cells, ranks, out[position])
-        for line in range(len(gone)):
-            for word in range((count + 63) >> 6):
-                gone[line, word] = 0
-
-        waiting = 0
-        for index in range(len(nodes)):  # parents come before their children
+def add_permutation(shuffle: Shuffle) -> None:
+    work = by_reference(shuffle)
+    routes, spans = work.routes, work.bags.spans
+    for tree in range(routes.n_trees):
+        nodes, count = routes.nodes + routes.starts[tree], arrange(routes, tree, work.bags)
+        write_ranks(routes, tree, work.cells, work.bags.out, count)
+        _pair_with_donors(work, tree, count)
+        words, waiting = (count + 63) >> 6, 0
+        for word in range(work.n_lines * words):
+            work.gone[word] = 0
+        for index in range(routes.starts[tree + 1] - routes.starts[tree]):  # parents come before their children
             node = nodes[index]
-            if node["child"] <= 0:
+            if node.child <= 0:
                 continue
-            predictor, cell = node["column"] >> 1, node["column"] >> cells.shift
-            line = line_of[U(predictor)]
-            for side in range(2):
-                span = spans[U(node["child"] + side)]
-                first, end = span["first"], span["first"] + span["count"]
-                while first < end:
-                    word, stop, strays = first >> 6, min(end, (first | 63) + 1), U(0)
-                    for position in range(U(first), U(stop)):
-                        right = goes_right(values[U(walkers[position]["donor_offset"] + cell)], node["cut"])
-                        strays |= U(np.int64(right) ^ side) << (position & U(63))
-                    strays &= ~gone[U(line), U(word)]
-                    gone[U(line), U(word)] |= strays
-                    while strays:
-                        stray, walk = 64 * word + np.int64(trailing_zeros(strays)), U(waiting)
-                        positions[walk], at[walk] = stray, node["child"] + 1 - side
-                        offsets[walk] = walkers[U(stray)]["row"] * cells.width
-                        swaps[walk]["predictor"] = predictor
-                        swaps[walk]["distance"] = walkers[U(stray)]["donor_offset"] - offsets[walk]
-                        strays &= strays - U(1)
-                        waiting += 1
-                    if waiting + 64 + LANES > len(at):
-                        _finish(
-                            nodes,
-                            cells,
-                            bags,
-                            scale,
-                            per_weight[tree],
-                            walkers,
-                            detours,
-                            waiting,
-                            by_tree[tree],
-                            totals,
-                        )
-                        waiting = 0
-                    first = stop
-        _finish(nodes, cells, bags, scale, per_weight[tree], walkers, detours, waiting, by_tree[tree], totals)
-
-
-@routine
-def _finish(
-    nodes: np.ndarray,
-    cells: Cells,
-    bags: Bags,
-    scale: float,
-    per_weight: float,
-    walkers: np.ndarray,
-    detours: Detours,
-    count: int,
-    by_line: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    positions, offsets, swaps, at = detours
-    descend(nodes, cells, offsets, swaps, at, count)
-    for walk in range(count):
-        walker, line = walkers[U(positions[walk])], U(bags.line_of[swaps[walk]["predictor"]])
-        row = bags.rows[U(walker["row"])]
-        loss = _loss(nodes, at[walk], row["target"], bags.n_classes, scale)
-        rise = (loss - walker["loss"]) * row["weight"] * per_weight
-        totals[line, U(row["bucket"])] += rise
-        by_line[line] += rise
+            gone = work.gone + work.bags.line_of[node.column >> 1] * words
+            first, end = np.int64(spans[index].first), spans[index].first + spans[index].count
+            while first < end:
+                stop = min(end, (first | 63) + 1)
+                waiting = _queue_strays(work, node, first, stop, gone, waiting)
+                if waiting + 64 + LANES > DETOURS:
+                    _finish_detours(work, tree, waiting)
+                    waiting = 0
+                first = stop
+        _finish_detours(work, tree, waiting)
 
 
 @inlined
-def _loss(nodes: np.ndarray, leaf: int, target: float, n_classes: int, scale: float) -> float:
+def _pair_with_donors(work: Shuffle, tree: int, count: int) -> None:
+    bags, nodes = work.bags, work.routes.nodes + work.routes.starts[tree]
+    leaves, rotation = bags.leaves + tree * bags.n_rows, 1 + int(work.turns[tree] * (count - 1))
+    for position in range(count):
+        row, donor, walker = bags.out[bags.order[position]], bags.order[position] + rotation, work.walkers[position]
+        walker.row, walker.donor_offset = row, bags.out[donor - count * (donor >= count)] * work.cells.width
+        walker.loss = _loss(work, nodes, np.int64(leaves[row]), bags.rows[row].target)
+
+
+@inlined
+def _queue_strays(work: Shuffle, node: Record, first: int, stop: int, gone: Pointer, waiting: int) -> int:
+    """Queue the rows, at positions within one word, that their donors first send the other way at this node."""
+    walkers, values, cut = work.walkers, work.cells.values + (node.column >> work.cells.shift), node.cut
+    right_from, word, strays = work.bags.spans[node.child + 1].first, first >> 6, np.uint64(0)
+    for position in range(first, stop):
+        differs = goes_right(values[walkers[position].donor_offset], cut) != (position >= right_from)
+        strays |= np.uint64(differs) << np.uint64(position & 63)
+    strays &= ~gone[word]
+    gone[word] |= strays
+    while strays:
+        position, swap = 64 * word + np.int64(trailing_zeros(strays)), work.swaps[waiting]
+        offset = walkers[position].row * work.cells.width
+        work.positions[waiting], work.offsets[waiting] = position, offset
+        work.at[waiting] = node.child + (position < right_from)
+        swap.predictor, swap.distance = node.column >> 1, walkers[position].donor_offset - offset
+        strays &= strays - np.uint64(1)
+        waiting += 1
+    return waiting
+
+
+@routine
+def _finish_detours(work: Shuffle, tree: int, count: int) -> None:
+    bags, nodes = work.bags, work.routes.nodes + work.routes.starts[tree]
+    descend(work.routes, tree, work.cells, work.offsets, work.swaps, work.at, count)
+    for walk in range(count):
+        walker, line = work.walkers[work.positions[walk]], bags.line_of[work.swaps[walk].predictor]
+        row = bags.rows[walker.row]
+        rise = (_loss(work, nodes, work.at[walk], row.target) - walker.loss) * row.weight * work.per_weight[tree]
+        work.totals[line * bags.n_buckets + row.bucket] += rise
+        work.by_tree[tree * work.n_lines + line] += rise
+
+
+@inlined
+def _loss(work: Shuffle, nodes: Pointer, index: int, target: float) -> float:
     """Squared error or Brier score, less a constant."""
-    if n_classes <= 2:
-        error = nodes[U(leaf)]["cut"] / scale - target
+    if work.bags.n_classes <= 2:
+        error = nodes[index].cut / work.scale - target
         return error * error
     loss = 0.0
     while True:
-        record = nodes[U(leaf)]
-        loss += record["cut"] * (record["cut"] - 2.0 * (record["column"] == target))
-        leaf = -np.int64(record["child"])
-        if leaf == 0:
+        leaf = nodes[index]
+        loss += leaf.cut * (leaf.cut - 2.0 * (leaf.column == target))
+        index = -leaf.child
+        if index == 0:
             return loss

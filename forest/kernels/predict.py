@@ -1,79 +1,101 @@
 """Finding rows' leaves in stored trees, and adding up what those leaves say."""
 
-import numpy as np
+from typing import NamedTuple
 
 from forest.kernels.compile import inlined, kernel
-from forest.kernels.descent import LANES, Cells, Forest, U, descend, write_ranks
+from forest.kernels.descent import Cells, Routes, descend, write_ranks
+from forest.kernels.memory import Pointer, by_reference
 from forest.kernels.nodes import coarse, spread_term, two_parts
 
 
-@kernel
-def find_leaves(forest: Forest, cells: Cells, offsets: np.ndarray, leaves: np.ndarray) -> None:
-    """Fill leaves[trees, rows + LANES], which starts as zeros. `offsets` are the rows', then LANES zeros."""
-    rows = len(offsets) - LANES
-    for tree in range(len(leaves)):
-        nodes, ranks = forest.nodes[forest.starts[tree] : forest.starts[tree + 1]], forest.level_ranks[tree]
-        if len(ranks):
-            for row in range(rows):
-                write_ranks(cells, ranks, row)
-        descend(nodes, cells, offsets, None, leaves[tree], rows)
+class Walks(NamedTuple):
+    """Scratch for a block of rows, which goes through every tree before the next block starts."""
+
+    block: int
+    rows: Pointer  # this and the next two: int64[block + LANES], zeros at first
+    offsets: Pointer
+    at: Pointer
+
+
+class Sums(NamedTuple):
+    """Where leaves are added up, in the form of a tally."""
+
+    values: Pointer  # float64[rows, channels]
+    n_channels: int
+    n_classes: int
+    spread: bool
+    scale: float  # this and the next two: the target's range
+    centre: float
+    radius: float
+    out_of_bag: bool  # if so, a tree passes over the rows that it drew
+    drawn: Pointer  # bool[trees, rows]
 
 
 @kernel
-def add_leaves(
-    forest: Forest,
-    cells: Cells,
-    drawn: np.ndarray,
-    target_range: tuple[float, float, float],
-    regression: bool,
-    spread: bool,
-    walks: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Add the trees' leaves to sums[rows, channels], as a tally holds them.
-
-    A tree passes over the rows that it drew, unless drawn[trees, rows] is empty. `walks` is int64[3, block + LANES] of
-    zeros: a block of rows goes through every tree before the next block starts.
-    """
-    rows, offsets, at = walks[0], walks[1], walks[2]
-    block = len(at) - LANES
-    for first in range(0, len(sums), block):
-        for tree in range(len(forest.starts) - 1):
-            nodes, ranks = forest.nodes[forest.starts[tree] : forest.starts[tree + 1]], forest.level_ranks[tree]
-            count = 0
-            for row in range(first, min(first + block, len(sums))):
-                rows[U(count)], offsets[U(count)], at[U(count)] = row, row * cells.width, 0
-                count += len(drawn) == 0 or not drawn[tree, U(row)]
-            if len(ranks):
-                for walk in range(count):
-                    write_ranks(cells, ranks, rows[walk])
-            descend(nodes, cells, offsets, None, at, count)
+def find_leaves(all_routes: Routes, all_cells: Cells, scratch: Walks, leaves_by_tree: Pointer) -> None:
+    """Fill leaves_by_tree[trees, rows]."""
+    routes, cells, walks = by_reference(all_routes), by_reference(all_cells), by_reference(scratch)
+    for first in range(0, cells.n_rows, walks.block):
+        count = min(walks.block, cells.n_rows - first)
+        for tree in range(routes.n_trees):
             for walk in range(count):
-                if regression:
-                    _add_mean(nodes[U(at[walk])]["cut"], target_range, spread, sums, U(rows[walk]))
-                else:
-                    _add_shares(nodes, at[walk], spread, sums, U(rows[walk]))
+                walks.rows[walk] = first + walk
+            _walk_from_root(routes, tree, cells, walks, count)
+            for walk in range(count):
+                leaves_by_tree[tree, first + walk] = walks.at[walk]
+
+
+@kernel
+def add_leaves(all_routes: Routes, all_cells: Cells, scratch: Walks, totals: Sums) -> None:
+    routes, cells, walks = by_reference(all_routes), by_reference(all_cells), by_reference(scratch)
+    sums, rows = by_reference(totals), walks.rows
+    for first in range(0, cells.n_rows, walks.block):
+        for tree in range(routes.n_trees):
+            count, drawn = 0, sums.drawn + tree * cells.n_rows
+            for row in range(first, min(first + walks.block, cells.n_rows)):
+                rows[count] = row
+                count += not (sums.out_of_bag and drawn[row])
+            _walk_from_root(routes, tree, cells, walks, count)
+            nodes = routes.nodes + routes.starts[tree]
+            if sums.n_classes == 0:
+                _add_means(nodes, rows, walks.at, count, sums)
+            elif sums.n_classes == 2 and not sums.spread:  # no store's address waits for a leaf, so loads overlap
+                for walk in range(count):
+                    sums.values[rows[walk]] += nodes[walks.at[walk]].cut
+            else:
+                _add_shares(nodes, rows, walks.at, count, sums)
 
 
 @inlined
-def _add_mean(mean: float, target_range: tuple, spread: bool, sums: np.ndarray, row: np.uint64) -> None:
-    scale, centre, radius = target_range
-    first, second = two_parts(mean / scale)
-    sums[row, 0] += first
-    sums[row, 1] += second
-    if spread:
-        sums[row, 2] += spread_term(mean / scale, centre, radius)
+def _walk_from_root(routes: Routes, tree: int, cells: Cells, walks: Walks, count: int) -> None:
+    rows, offsets, at, width = walks.rows, walks.offsets, walks.at, cells.width
+    for walk in range(count):
+        offsets[walk], at[walk] = rows[walk] * width, 0
+    write_ranks(routes, tree, cells, rows, count)
+    descend(routes, tree, cells, offsets, None, at, count)
 
 
 @inlined
-def _add_shares(nodes: np.ndarray, leaf: int, spread: bool, sums: np.ndarray, row: np.uint64) -> None:
-    squares = 0.0
-    while True:
-        record = nodes[U(leaf)]
-        sums[row, U(record["column"])] += record["cut"]
-        squares += record["cut"] * record["cut"]
-        leaf = -np.int64(record["child"])
-        if leaf == 0:
-            break
-    if spread:
-        sums[row, -1] += coarse(squares)
+def _add_means(nodes: Pointer, rows: Pointer, leaves: Pointer, count: int, sums: Sums) -> None:
+    for walk in range(count):
+        mean, channels = nodes[leaves[walk]].cut / sums.scale, sums.values + rows[walk] * sums.n_channels
+        first, second = two_parts(mean)
+        channels[0] += first
+        channels[1] += second
+        if sums.spread:
+            channels[2] += spread_term(mean, sums.centre, sums.radius)
+
+
+@inlined
+def _add_shares(nodes: Pointer, rows: Pointer, leaves: Pointer, count: int, sums: Sums) -> None:
+    for walk in range(count):
+        index, squares, channels = leaves[walk], 0.0, sums.values + rows[walk] * sums.n_channels
+        while True:
+            leaf = nodes[index]
+            channels[leaf.column] += leaf.cut
+            squares += leaf.cut * leaf.cut
+            index = -leaf.child
+            if index == 0:
+                break
+        if sums.spread:
+            channels[sums.n_channels - 1] += coarse(squares)

@@ -1,0 +1,25 @@
+import pytest
+from sklearn import ensemble
+from sklearn.base import clone
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from forest import RandomForestClassifier, RandomForestRegressor
+
+# A bootstrap of weighted rows is not a bootstrap of repeated ones. scikit-learn's forests fail these checks too.
+WEIGHTS_AS_REPEATS = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "weights are not repeats in a bootstrap"
+    for kind in ("dense", "sparse")
+}
+
+
+@parametrize_with_checks(
+    [RandomForestClassifier(n_estimators=10), RandomForestRegressor(n_estimators=10)],
+    expected_failed_checks=lambda _: WEIGHTS_AS_REPEATS,
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("ours", [RandomForestClassifier(), RandomForestRegressor()], ids=repr)
+def test_parameters_and_defaults_are_scikit_learns(ours):
+    assert clone(ours).get_params() == getattr(ensemble, type(ours).__name__)().get_params()
