@@ -52,6 +52,10 @@ def _readable_by(parse: Any) -> AfterValidator:
     return AfterValidator(lambda text: parse(text) and text)
 
 
+def _null_means(nothing: Any) -> BeforeValidator:
+    return BeforeValidator(lambda value: nothing if value is None else value)
+
+
 def _key(default: Any, description: str) -> Any:
     return Field(default=default, description=description)
 
@@ -62,7 +66,7 @@ _Trees: Any = whole(1, MAX_TREES)
 _Positive: Any = number(gt=0)
 _Share: Any = number(ge=0, lt=1)
 _CountSweep: Any = swept(_Count, _Count)
-_LimitSweep: Any = swept(whole(0), _Count)
+_LimitSweep: Any = Annotated[swept(whole(0), _Count), _null_means(0)]
 _TreesSweep: Any = swept(_Trees, _Count)
 _ShareSweep: Any = swept(number(ge=0, le=1), _Positive)
 _FractionSweep: Any = swept(number(gt=0, le=10), _Positive)
@@ -108,12 +112,12 @@ class DataConfig(Section):
     exclude: _Columns = _key([], "Columns not to use. An exact name beats a pattern; a pattern may match nothing.")
     categorical: _Columns = _key([], "Columns of codes whose values have no order.")
     indicators: _Columns = _key([], "Columns to replace with one 0/1 column per level, named `column=level`.")
-    missing: Annotated[Texts | dict[Text, Texts], Takes("a list of codes, or a map from column to such a list")] = _key(
-        [], 'Further codes for a missing value, such as `["?", -9]` or `{age: [99]}`.'
-    )
-    where: Annotated[dict[Text, Texts | Bounds], Takes("a map from column to a list of values or to {min, max}")] = (
-        _key({}, "Keep rows that meet every condition, such as `{age: {min: 18}, region: [north, south]}`.")
-    )
+    missing: Annotated[
+        Texts | dict[Text, Texts], Takes("a list of codes, with ? in quotes, or a map of such lists")
+    ] = _key([], 'Further codes for a missing value, such as `["?", -9]` or `{age: [99]}`.')
+    where: Annotated[
+        dict[Text, Texts | Bounds], _null_means({}), Takes("a map from column to a list of values or to {min, max}")
+    ] = _key({}, "Keep rows that meet every condition, such as `{age: {min: 18}, region: [north, south]}`.")
     rows: Annotated[Rows | None, Takes("{from, to}, counting from 1")] = _key(None, "Keep this span of data rows.")
     id: _Column = _key(None, "Copied to the predictions exactly as written; never a predictor.")
     weight: _Column = _key(None, "Row weights, for fitting and for every reported figure.")
@@ -212,6 +216,9 @@ class TuningConfig(Section):
     select_iterations: _AutoTrees = _key("auto", "Trees per forest under `select_predictors`.")
     min_lsize: Annotated[Auto | _Count, Takes("auto or a whole number from 1")] = _key(
         "auto", "The smallest lsize that `lsize: auto` tries. auto: the smallest whose forest fits in memory."
+    )
+    max_numvars: Annotated[Auto | _Count, Takes("auto or a whole number from 1")] = _key(
+        "auto", "The largest numvars that `numvars: auto` tries. auto: all, or what a time budget allows."
     )
     time_budget: Annotated[
         Annotated[str, _readable_by(parse_seconds)] | None, Takes("a duration such as 90s, 10m or 1h30m")

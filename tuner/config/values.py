@@ -77,6 +77,8 @@ def _words_of(annotation: Any) -> list[str]:
 
 def _plain(value: Any, words: list[str]) -> Any:
     """Turn Python's many sequences into lists, and accept a keyword in any letter case."""
+    if value is None and "none" in words:
+        return "none"
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, range):
@@ -134,6 +136,14 @@ class Range(Section):
     start: float = Field(alias="from")
     to: float
     by: float = Field(default=1, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, value: Any) -> Any:
+        for key in value if isinstance(value, dict) else ():
+            if key not in ("from", "to", "by"):
+                raise problem(f"has the key {quoted(key)}, but a range takes from, to and by.")
+        return value
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:

@@ -49,15 +49,18 @@ class YamlFile:
             line = content.count(b"\n", 0, error.position) + 1
             raise UserError(f"{self.path}, line {line}: this is not plain UTF-8 text. Save it as UTF-8.") from None
         except MarkedYAMLError as error:
-            raise UserError(self._explain(error)) from None
+            raise UserError(self._explain(error, content)) from None
 
-    def _explain(self, error: MarkedYAMLError) -> str:
+    def _explain(self, error: MarkedYAMLError, content: bytes) -> str:
         line = error.problem_mark.line + 1
         found = f"{error.context or ''} {error.problem}".strip()
         if "'\\t'" in found:
             advice = "Indent with spaces, not tabs."
         elif "'`'" in found:
             advice = "Remove the ``` lines around the config."
+        elif ":\xa0".encode() in content:
+            line = content.count(b"\n", 0, content.index(":\xa0".encode())) + 1
+            advice = "A no-break space follows the colon, as in text copied from a web page. Type a plain space."
         elif "alias" in found:
             advice = 'Put a pattern that starts with * in quotes, as in "*_id".'
         elif "double-quoted" in found:

@@ -107,11 +107,11 @@ class Column:
         return reading
 
     def _plain_numbers(self) -> Reading | None:
-        cells, mark = self._stored(), self.style.decimal or self.source.decimal
+        cells, mark = self._stored(), self.style.decimal or self.usual.decimal or self.source.decimal
         if self.is_dates:
             return None
         if self.is_text:
-            if mark is None and not self.source.points_may_group and self.usual.decimal != ",":
+            if mark is None and not self.source.points_may_group:
                 mark = "."
             cells = plain_numbers(without(cells, self.missing_codes()), mark)
         if cells is None:
@@ -123,7 +123,7 @@ class Column:
 
     def _spelled_numbers(self) -> Reading:
         codes, texts, counts = self._distinct_values()
-        usual = self.source.decimal or self.usual.decimal
+        usual = self.usual.decimal or self.source.decimal
         parsed = parse_numbers(
             texts, counts, forced=self.style.decimal, usual=usual, points_may_group=self.source.points_may_group
         )
@@ -143,7 +143,7 @@ class Column:
 
     def dates(self) -> Reading:
         if self.is_dates:
-            reading = Reading(np.array(self.cells, "datetime64[us]"), np.empty(0, int))
+            reading = Reading(np.asarray(self.cells).copy(), np.empty(0, int))
         else:
             reading = self._spelled_dates()
         if self.missing:
@@ -202,9 +202,9 @@ def _positions(is_bad: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 def tidy_level(text: str) -> str:
-    """One spelling for what programs spell differently: composed accents, 7 for 7.0, and True for TRUE."""
+    """One spelling for what programs spell differently: accents and spaces, 7 for 7.0, and True for TRUE."""
     if not text.isascii():
-        return unicodedata.normalize("NFC", text)
+        return unicodedata.normalize("NFC", text).replace("\xa0", " ")
     if text.endswith("0") and (whole := _WHOLE_WITH_POINT.fullmatch(text)):
         return whole[1]
     return text.title() if text in ("true", "TRUE", "false", "FALSE") else text

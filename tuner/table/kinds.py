@@ -15,6 +15,7 @@ from tuner.table.column import Column, Reading, are_codes, renamed
 
 Kind = Literal["numeric", "categorical", "date"]
 
+_MOST_COMPARED = 5000
 _FEW_VALUES = 20  # up to this many distinct numbers can be codes, such as 0, 1, 2 and 3+
 
 
@@ -72,7 +73,7 @@ def interpret(column: Column) -> Variable:
                 f"{listed(strays.slice(0, 3).to_pylist())}, so it is read as categories."
             )
     variable = as_categories(column)
-    variable.note = note
+    variable.note = note or variable.note
     return variable
 
 
@@ -116,7 +117,15 @@ def as_categories(column: Column, markers_are_gaps: bool | None = None) -> Varia
         labels=labels,
         markers_are_gaps=markers_are_gaps,
     )
-    return Variable(rule, values)
+    return Variable(rule, values, _case_note(rule))
+
+
+def _case_note(rule: Rule) -> str:
+    first_spelling: dict[str, str] = {}
+    for level in rule.levels[:_MOST_COMPARED]:
+        if (other := first_spelling.setdefault(level.casefold(), level)) != level:
+            return f"{quoted(rule.name)} has both {quoted(other)} and {quoted(level)}, which are kept apart."
+    return ""
 
 
 def _accepted(column: Column, kind: Kind, reading: Reading) -> Variable:

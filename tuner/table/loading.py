@@ -67,9 +67,11 @@ class _Loader:
     def filter_rows(self) -> None:
         data, read = self.config.data, len(self.row_numbers)
         if data.rows:
-            if max(data.rows.start, data.rows.to or 0) > read:
-                raise UserError(f"{self.config.locate('data.rows')} goes past the {read:,} rows of {self.source.name}.")
-            self.keep(np.arange(data.rows.start - 1, data.rows.to or read), "outside data.rows")
+            if data.rows.start > read:
+                raise UserError(
+                    f"{self.config.locate('data.rows')} starts past the {read:,} rows of {self.source.name}."
+                )
+            self.keep(np.arange(data.rows.start - 1, min(data.rows.to or read, read)), "outside data.rows")
         place = self.config.locate("data.where")
         masks = [
             meets(self.column(index).take(self.kept), data.where[name], index in self.roles.categorical, place)
@@ -156,7 +158,7 @@ class _Loader:
         return tuple(charted)
 
     def recipe(self, target: Target, predictors: Predictors, weight: Rule | None) -> dict[str, Any]:
-        data, shown = self.config.data, self.source.decimal
+        data = self.config.data
         rules = [*filter(None, [weight]), *predictors.rules, target.rule]
         usual = [replace(rule, dayfirst=data.dayfirst) if rule.dayfirst is None else rule for rule in rules]
         return {
@@ -164,8 +166,8 @@ class _Loader:
             "file": {
                 "names": list(data.names),
                 "sheet": data.sheet,
-                "separator": data.separator,
-                "decimal": data.decimal or (shown if shown == "," or self.source.points_may_group else None),
+                "separator": self.source.separator,
+                "decimal": self.source.decimal,
                 "encoding": self.source.encoding,
             },
             "columns": {rule.name: _saved(rule) for rule in usual},

@@ -111,6 +111,8 @@ def _add(predictors: Predictors, variable: Variable, as_indicators: bool, source
 
 
 def _why_identifying(variable: Variable, whole: Column) -> str | None:
+    if variable.rule.kind == "numeric" and variable.values[0] > 2**53 and whole.cells.type != pa.float64():
+        variable = as_categories(whole)  # as numbers, neighbouring ids would look the same
     reason = why_identifying(variable)
     is_filtered = len(variable.values) < len(whole.rows)
     if not reason and is_filtered and variable.rule.kind == "numeric" and may_identify(variable.values):

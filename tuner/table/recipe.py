@@ -42,6 +42,9 @@ class _ChunkReader:
     def __init__(self, recipe: dict[str, Any], source: Source) -> None:
         self.recipe, self.source = recipe, source
         self.rules = {name: Rule(name, **saved) for name, saved in recipe["columns"].items()}
+        # The training file's decimal marks say nothing about a file that is written in another way.
+        if (source.separator, source.decimal) != (recipe["file"]["separator"], recipe["file"]["decimal"]):
+            self.rules = {name: replace(rule, decimal=None) for name, rule in self.rules.items()}
         self.styles = {name: Style() for name in self.rules}
         names = Names(source)
         optional = [recipe[role] for role in ("target", "id", "weight", "group") if recipe[role] is not None]
@@ -60,7 +63,9 @@ class _ChunkReader:
         self.verbatim = {
             index
             for name, index in self.positions.items()
-            if name not in self.rules or self.rules[name].kind != "numeric" or name == recipe["group"]
+            if name in (recipe["id"], recipe["group"])
+            or self.rules[name].kind != "numeric"
+            or self.rules[name].decimal not in (None, source.decimal)
         }
 
     def chunk(self, cells: list[Any], rows: np.ndarray) -> Chunk:
@@ -90,7 +95,9 @@ class _ChunkReader:
             group = columns[recipe["group"]].verbatim().to_numpy(dtype=object, na_value=None)
         if recipe["id"] in columns:
             ids = columns[recipe["id"]].verbatim().rename(recipe["id"])
-        return Chunk(pd.DataFrame(predictors, copy=False), rows, ids, target, weight, group, unseen)
+        return Chunk(
+            pd.DataFrame(predictors, copy=False), rows, ids, target, weight, group, unseen, tuple(self.source.notes)
+        )
 
     def read(self, name: str, column: Column, strict: bool = True) -> Any:
         """A predictor's unreadable cell is refused; a target or weight that is not known yet is only a gap."""
@@ -123,7 +130,9 @@ def _known_levels(column: Column, rule: Rule) -> pd.Categorical:
     def level_of(code: str) -> str:
         number = {"True": 1.0, "False": 0.0}.get(code, to_number(code))
         alike = by_number.get(number, []) if number is not None and abs(number) < 2**53 else []
-        spellings = [own_labels.get(code), code, rule.labels.get(code), alike[0] if len(alike) == 1 else None]
+        # Stata renumbers the codes of each file that it encodes, so a file's own label outranks the training codes.
+        training_label = None if code in own_labels else rule.labels.get(code)
+        spellings = [own_labels.get(code), code, training_label, alike[0] if len(alike) == 1 else None]
         return next((spelling for spelling in spellings if spelling in known), None) or own_labels.get(code, code)
 
     return renamed(values, level_of)

@@ -60,9 +60,7 @@ def _identifying_numbers(name: str, values: np.ndarray) -> str | None:
             return RUNNING_NUMBER
     if len(filled) - 1 <= high - low < 1.2 * len(filled) and len(pd.unique(filled)) == len(filled):
         return RUNNING_NUMBER
-    if low > 2**53:  # neighbours are one number to us, so distinct ids may look repeated
-        return UNIQUE_ID
-    if (low >= _LONG_NUMBER or _has_id_name(name)) and len(pd.unique(filled)) >= 0.95 * len(filled):
+    if (low >= max(_LONG_NUMBER, high / 10) or _has_id_name(name)) and len(pd.unique(filled)) >= 0.95 * len(filled):
         return UNIQUE_ID
     return None
 

@@ -116,6 +116,7 @@ class Chunk:
     weight: np.ndarray | None  # NaN where blank or negative
     group: np.ndarray | None  # text, None where blank
     unseen: dict[str, np.ndarray]  # for each column expanded to indicators, the rows whose level is new (all zeros)
+    notes: tuple[str, ...] = ()  # how the file has been read so far, with any rows skipped; the last chunk has all
 
     def __len__(self) -> int:
         return len(self.row_numbers)

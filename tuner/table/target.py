@@ -129,10 +129,7 @@ def _classification(column: Column, config: Config, markers_are_gaps: bool | Non
         rule.levels.sort(key=float)
     classes = tuple(rule.levels)
     values = variable.values.reorder_categories(classes).codes[present].astype(np.int64)
-    note = ""
-    if len({level.casefold() for level in classes}) < count:
-        note = f"Some classes of {name} differ only in letter case, and are kept apart: {listed(classes)}."
-    return Target(rule, "classification", present, values, classes, _event(config, rule, values), note)
+    return Target(rule, "classification", present, values, classes, _event(config, rule, values), variable.note)
 
 
 def _event(config: Config, rule: Rule, values: np.ndarray) -> int | None:

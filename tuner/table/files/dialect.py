@@ -19,8 +19,8 @@ from tuner.table.files.layout import Row, count_wanted, is_blank
 from tuner.table.files.source import Hints, check_expansion
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
-# Of the Latin code pages only the Western one is offered: on a few names, the others win wrongly too often.
-_CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp932", "gb18030", "cp949"]
+# Only one code page is offered. A table has too few words to tell them apart: given more, España comes out Cyrillic.
+_WESTERN = "cp1252"
 _BLOCK_BYTES = 2**20
 _SAMPLE_BYTES = 50_000
 
@@ -49,13 +49,13 @@ def survey(path: Path, hints: Hints) -> Survey:
                 raise UserError(f"{path.name} has a line of over {limits.MAX_LINE_BYTES:,} bytes, the limit for a row.")
             if len(sample) < _SAMPLE_BYTES and not block.isascii():
                 sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
-    if hints.encoding and not (hints.inherited and hints.encoding.startswith(("utf", "cp125", *_CODE_PAGES))):
+    if hints.encoding and not hints.inherited:
         return Survey(lines, hints.encoding)
-    code_pages = [hints.encoding] if hints.encoding and not hints.encoding.startswith("utf") else _CODE_PAGES
-    found = chardet.detect(
-        sample, include_encodings=_UNICODE + code_pages, no_match_encoding=code_pages[0], prefer_superset=True
-    )
-    return Survey(lines, codecs.lookup(found["encoding"] or "utf-8").name)
+    found = chardet.detect(sample, include_encodings=[*_UNICODE, _WESTERN], prefer_superset=True)
+    encoding = codecs.lookup(found["encoding"] or "utf-8").name
+    # New data that is not Unicode is in the training file's code page.
+    is_like_training = encoding == _WESTERN and hints.encoding and not hints.encoding.startswith("utf")
+    return Survey(lines, str(hints.encoding) if is_like_training else encoding)
 
 
 def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -56,11 +56,14 @@ class _Head:
         """Whether a row has words where data rows have numbers, and so cannot be a data row with one slip."""
         later = [index for index in self.used if index > row]
         words = [column for column in self.value_columns if not _GAP.fullmatch(self.cell(row, column))]
+        cells = [(column, cell) for column, cell in enumerate(self.rows[row][:_EXAMINED_COLUMNS]) if cell]
+        if later and len(cells) > 1 and not any(cell.strip("-–—=") for _, cell in cells):
+            return True  # a rule under the names, or dashes for "no unit"
         if self.has_values(row) or not words or not later:
             return False
-        cells = [(column, cell) for column, cell in enumerate(self.rows[row][:_EXAMINED_COLUMNS]) if cell]
         recurs = any(cell == self.cell(index, column) for column, cell in cells for index in later)
-        return not recurs and (len(words) > 1 or len(cells) == 1 or self.cell(row, words[0])[0] in "([")
+        stands_alone = len(cells) == 1 and self.typical > 2
+        return not recurs and (len(words) > 1 or stands_alone or self.cell(row, words[0])[0] in "([")
 
     def after(self, row: int) -> int:
         return next((index for index in self.used if index > row), len(self.rows))
@@ -76,14 +79,14 @@ def _value_columns(rows: Sequence[Row]) -> list[int]:
     return columns
 
 
-def find_layout(name: str, rows: Sequence[Row], hints: Hints) -> Layout:
+def find_layout(name: str, rows: Sequence[Row], hints: Hints, first_row: int = 1) -> Layout:
     """Find the column names and the first data row among a file's first rows."""
     if all(map(is_blank, rows)):
         raise UserError(f"{name} is empty. Save or export the table again.")
     head = _Head(rows)
     header = _row_with_wanted_names(head, hints)
     if hints.names and not (hints.inherited and header is not None):
-        return _given_names(name, head, hints)
+        return _given_names(name, head, hints, first_row)
     advice = ""
     if header is None:
         first_data = next((index for index in head.wide if head.has_values(index)), 0)
@@ -99,12 +102,14 @@ def find_layout(name: str, rows: Sequence[Row], hints: Hints) -> Layout:
     names = [cell or (head.cell(header - 1, column) if header else "") for column, cell in enumerate(head.rows[header])]
     layout = Layout(names, header + 1, advice=advice)
     if header > head.used[0]:
-        layout.notes.append(f"The column names are in row {header + 1}; what stands above them was skipped.")
+        layout.notes.append(f"The column names are in row {header + first_row}; what stands above them was skipped.")
     below = head.after(header)
     if below in head.used and head.is_heading(below):
         layout.start = below + 1
         layout.units = {column: cell for column, cell in enumerate(head.rows[below]) if cell}
-        layout.notes.append(f"Row {below + 1} describes the columns ({_preview(head.rows[below])}), so is not data.")
+        layout.notes.append(
+            f"Row {below + first_row} describes the columns ({_preview(head.rows[below])}), so is not data."
+        )
     return layout
 
 
@@ -128,7 +133,7 @@ def _completes(head: _Head, upper: int, lower: int, hints: Hints) -> bool:
     return keeps_wanted and len(set(merged) - {""}) > len(set(head.rows[upper]) - {""})
 
 
-def _given_names(name: str, head: _Head, hints: Hints) -> Layout:
+def _given_names(name: str, head: _Head, hints: Hints, first_row: int) -> Layout:
     names = list(hints.names)
     start = head.wide[0]
     if head.is_heading(start) or list(map(folded, head.rows[start])) == list(map(folded, names)):
@@ -139,8 +144,8 @@ def _given_names(name: str, head: _Head, hints: Hints) -> Layout:
         names = [given for given in names if folded(given) != folded(hints.wanted[0])]  # new data without its target
     if not width <= len(names) <= max(stored, width):
         raise UserError(f"{name} has {width} columns, but data.names lists {len(hints.names)}. Give one name for each.")
-    notes = [f"The data start in row {start + 1}; what stands above was skipped."] if start > head.used[0] else []
-    return Layout(names, start, notes=notes)
+    note = f"The data start in row {start + first_row}; what stands above was skipped."
+    return Layout(names, start, notes=[note] if start > head.used[0] else [])
 
 
 def may_be_footer(row: Row) -> bool:
@@ -164,10 +169,18 @@ def find_footer(tail: Sequence[Row]) -> tuple[int, list[str]]:
     start = len(rows)
     for index in reversed(range(end, len(rows))):
         cells = [(column, cell) for column, cell in enumerate(rows[index]) if not _GAP.fullmatch(cell)]
-        if not cells or cells[0][1] in seen[cells[0][0]]:
+        words = [(column, cell) for column, cell in cells if not _VALUE.fullmatch(cell)]
+        if not words or any(cell in seen[column] for column, cell in words):
             break
+        if _TOTAL.fullmatch(cells[0][1]):
+            # "Average" can be a level. It is a summary only where it replaces a number or other words are left blank.
+            is_only_text = set(range(len(seen))) - value_columns == {cells[0][0]}
+            if len(words) > 1 or (is_only_text and cells[0][1].lower() in ("mean", "average")):
+                break
+            start = index
+            continue
         is_prose = any(column in value_columns or re.search(r" .* |:|```", cell) for column, cell in cells)
-        if is_prose or _TOTAL.fullmatch(cells[0][1]):
+        if is_prose:
             start = index
         elif start == index + 1 < len(rows) and len(cells) == 1:
             start = index  # the first words of a note that runs on

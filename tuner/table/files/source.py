@@ -27,6 +27,12 @@ class Hints:
     # For new data the hints come from the training file, and give way to what the new file shows.
     inherited: bool = False
 
+    def choose_decimal(self, shown: str | None, separator: str | None) -> str | None:
+        """The file's decimal mark. The training file's carries over only to a file that is separated alike."""
+        if not self.inherited:
+            return self.decimal or shown
+        return shown or (self.decimal if separator == self.separator else None)
+
 
 class Source:
     """An opened table. Formats that can stream override `read` and `batches`; the others pass their columns."""
@@ -42,6 +48,7 @@ class Source:
         self.decimal: str | None = "."  # None when the file does not show its decimal mark
         self.points_may_group = False  # whether 1.234 could be a thousand when the mark is not shown
         self.encoding: str | None = None
+        self.separator: str | None = None
         self._columns = columns or []
 
     def read(self, verbatim: Collection[int] = ()) -> list[Any]:

@@ -51,9 +51,13 @@ class TextFile(Source):
         self.variable_labels, self.header_advice = layout.units, layout.advice
         self.encoding = self._survey.encoding
         self._sample = [row for row in body if len(row) == self._row_width]
-        shown = dialect.find_decimal(self._sample) or ("." if self._separator == "," else None)
-        self.decimal = (shown or hints.decimal) if hints.inherited else (hints.decimal or shown)
+        self.separator = self._separator
+        self.decimal = hints.choose_decimal(dialect.find_decimal(self._sample), self.separator)
+        if self.decimal is None and self.separator == ",":
+            self.decimal = "."
         self.points_may_group = self._separator == ";"
+        if not (self.encoding.startswith("utf") or hints.encoding or "".join(names).isascii()):
+            self.header_advice += " If their letters look wrong, set data.encoding (to cp1251, for instance)."
         self.notes = [*self._dialect_notes(), *layout.notes]
 
     def _open(self) -> IO[str]:

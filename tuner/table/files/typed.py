@@ -103,11 +103,13 @@ class ParquetFile(Source):
             self._fields = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
             groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
         check_size(path.name, 0, len(self._fields))
-        check_expansion(path.name, path.stat().st_size, sum(group.total_byte_size for group in groups))
+        self._stored = path.stat().st_size
+        check_expansion(path.name, self._stored, sum(group.total_byte_size for group in groups))
         super().__init__(path.name, self._fields)
 
     def read(self, verbatim: Collection[int] = ()) -> list[Any]:
         check_size(self.name, self._rows, len(self.names))
+        check_expansion(self.name, self._stored, self._rows * len(self.names))
         with self._open() as file:
             return file.read(self._fields).columns
 

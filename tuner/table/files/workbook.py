@@ -25,14 +25,14 @@ def read_workbook(path: Path, hints: Hints) -> Source:
         _check_extent(path)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            sheet, grid, sheets = _choose_sheet(path.name, workbook, hints)
+            sheet, grid, first_row, sheets = _choose_sheet(path.name, workbook, hints)
     except PasswordError:
         raise UserError(f"{path.name} is protected by a password. Save a copy without one.") from None
     except CalamineError as error:
         raise UserError(f"{path.name} cannot be read as a workbook ({error}). Save it again as xlsx or CSV.") from None
 
     head = _as_text(grid[:HEAD_ROWS])
-    layout = find_layout(path.name, head, hints)
+    layout = find_layout(path.name, head, hints, first_row)
     body = [row for row in grid[layout.start :] if any(not isinstance(cell, str) or cell.strip() for cell in row)]
     footer, footer_notes = find_footer(_as_text(body[-TAIL_ROWS:]))
     cells = list(zip(*body[: len(body) - footer], strict=True)) or [()] * len(layout.names)
@@ -41,11 +41,12 @@ def read_workbook(path: Path, hints: Hints) -> Source:
     source.variable_labels, source.header_advice = layout.units, layout.advice
     # Only numbers that were stored as text have a decimal mark.
     shown = find_decimal([[cell if isinstance(cell, str) else "" for cell in row] for row in body[:HEAD_ROWS]])
-    source.decimal = (shown or hints.decimal) if hints.inherited else (hints.decimal or shown)
+    source.decimal = hints.choose_decimal(shown, None)
     return source
 
 
-def _choose_sheet(name: str, workbook: CalamineWorkbook, hints: Hints) -> tuple[str, Grid, int]:
+def _choose_sheet(name: str, workbook: CalamineWorkbook, hints: Hints) -> tuple[str, Grid, int, int]:
+    """The sheet's name, cells and first row, and how many sheets there are."""
     worksheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in worksheets]
     candidates = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible] or names
@@ -57,23 +58,25 @@ def _choose_sheet(name: str, workbook: CalamineWorkbook, hints: Hints) -> tuple[
             raise UserError(f"data.sheet is {quoted(hints.sheet)}, but {name} has {listed(names)}.{hint}")
         candidates = candidates if named is None else [named]
 
-    best: dict[str, Grid] = {}
+    best: dict[str, tuple[Grid, int]] = {}
     most = 0
     for sheet in candidates:
-        grid = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=True)
+        cells = workbook.get_sheet_by_name(sheet, load_merged_cells=False)
+        grid = cells.to_python(skip_empty_area=True)
         rows = [row for row in _as_text(grid[:HEAD_ROWS]) if not is_blank(row)]
         found = max((count_wanted(row, hints) for row in rows), default=-1)
         if found > most:
             best, most = {}, found
         if found == most:
-            best[sheet] = grid
+            best[sheet] = grid, (cells.start or (0, 0))[0] + 1
     if not best:
         raise UserError(f"{name} is empty. Save or export the table again.")
     if len(best) > 1:
         which = "could each be the table" if most else f"have no column {listed(hints.wanted[:1])}"
         remedy = "Save the one to score as a file of its own." if hints.inherited else "Choose one with data.sheet."
         raise UserError(f"The sheets {listed(best)} of {name} {which}. {remedy}")
-    return *best.popitem(), len(names)
+    sheet, (grid, first_row) = best.popitem()
+    return sheet, grid, first_row, len(names)
 
 
 def _check_extent(path: Path) -> None:
