@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tuner.stats.metrics import as_loss, defined, loss_terms, row_losses
+from tuner.stats.metrics import SMALLEST_PROBABILITY, as_loss, defined, loss_terms, row_losses
 from tuner.stats.sample import Sample, where_known
 
 TAIL = 0.025
@@ -50,6 +50,11 @@ class _Spread:
 def estimate(metric: str, sample: Sample, predictions: np.ndarray) -> Estimate:
     """A model's score, with an interval for what it would score on all rows drawn like these."""
     sample, (predictions,) = where_known(sample, predictions)
+    if metric == "log_loss" and not sample.is_empty:
+        # A probability of 0 for the true class is rare but costs 36, so allow for one more row as bad as can be.
+        found = loss_estimate(metric, sample, row_losses(metric, sample, predictions))
+        worst = -math.log(max(float(predictions.min()), SMALLEST_PROBABILITY))
+        return replace(found, high=found.value + math.hypot(found.high - found.value, worst / sample.effective_size))
     if metric not in ("auc", "error_rate", "r_squared"):
         return loss_estimate(metric, sample, row_losses(metric, sample, predictions))
     loss, spread = _mean_and_spread(sample, loss_terms(metric, sample, predictions))

@@ -15,6 +15,7 @@ RARE_CLASS_ROWS = 5
 PLATEAU_TOLERANCE = 0.01  # of the Brier score or MSE
 FAR_APART = 0.1  # of the smaller loss
 MOST_ROWS_NAMED = 10
+WILD_MISS, WILD_SHARE = 10, 0.2  # rows that miss by so many RMSEs are named once they make this share of the error
 _ZERO_IS_UNLIMITED = ("depth", "max_leaves")
 _BOUNDS = {
     "lsize": (1, inf),
@@ -98,7 +99,7 @@ def gap_warnings(metric: str, oob: Estimate, validation: Estimate, time_ordered:
 
 
 def few_rows_warnings(model: str, sample: Sample, predictions: np.ndarray, row_numbers: np.ndarray) -> list[RunWarning]:
-    """A regression whose squared error is mostly that of a few rows. A row's Brier score is bounded, so cannot be."""
+    """A regression whose squared error is largely that of a few rows. A row's Brier score is bounded, so never is."""
     if sample.n_classes:
         return []
     sample, (predictions, row_numbers) = where_known(sample, predictions, np.asarray(row_numbers))
@@ -108,9 +109,15 @@ def few_rows_warnings(model: str, sample: Sample, predictions: np.ndarray, row_n
     worst = np.argsort(-losses, kind="stable")[: np.clip(len(sample) // 100, 1, MOST_ROWS_NAMED)]
     running, total = np.cumsum(losses[worst]), losses.sum()
     rounding = 1e-18 * sample.mean(np.square(sample.target - sample.mean(sample.target)))
-    if total <= rounding or not running[-1] > total / 2:
+    wild = worst[losses[worst] > WILD_MISS**2 * total * sample.row_shares[worst]]
+    if total <= rounding:
         return []
-    worst = worst[: np.argmax(running > total / 2) + 1]
+    if running[-1] > total / 2:
+        worst = worst[: np.argmax(running > total / 2) + 1]
+    elif losses[wild].sum() > WILD_SHARE * total:
+        worst = wild
+    else:
+        return []
     rest = np.delete(losses, worst).sum() / np.delete(sample.row_shares, worst).sum()
     rows, share = tuple(sorted(row_numbers[worst].tolist())), losses[worst].sum() / total
     subject, verb, them = ("Row", "makes", "it") if len(rows) == 1 else ("Rows", "make", "them")

@@ -69,3 +69,10 @@ def test_the_rows_that_make_a_baselines_error_are_named():
     (warning,) = few_rows_warnings("linear", sample, predictions, numbers)
     assert json.loads(json.dumps(warning.as_json()))["rows"] == [541]
     assert warning.message.startswith("Row 541 makes 98% of the linear model's squared error")
+
+
+def test_one_corrupt_row_is_named_though_it_makes_under_half_of_a_large_tables_error():
+    sample, predictions = Sample(np.random.default_rng(2).normal(size=20_000)), np.zeros(20_000)
+    predictions[7] = -100
+    (warning,) = few_rows_warnings("linear", sample, predictions, np.arange(20_000) + 1)
+    assert warning.rows == (8,)
