@@ -33,7 +33,9 @@ def write_table(folder: Path, rows: int, task: str) -> None:
             y = x[0] + np.sin(2 * x[1]) + x[2] * x[3] + np.abs(x[4]) + x[5:8].sum(axis=0) / 3
             y += random.standard_normal(len(y))
             target = y.round(5) if task == "regression" else (y > 0.8).astype(int)
-            pyarrow.csv.write_csv(pa.table([*x, target], names), file, pyarrow.csv.WriteOptions(start == 0))
+            pyarrow.csv.write_csv(
+                pa.table([*x, target], names), file, pyarrow.csv.WriteOptions(include_header=start == 0)
+            )
 
 
 def repeated(table: Path, times: int, suffix: str) -> Path:

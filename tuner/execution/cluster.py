@@ -136,6 +136,8 @@ def _local_cluster(workers: int) -> Iterator[distributed.LocalCluster]:
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
         memory_limit=0,  # Dask would pause a worker for holding the table, which it cannot do without
+        # Ctrl-C reaches the whole process group. It is for us to answer, by closing the cluster.
+        preload="import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)",
         silence_logs=logging.CRITICAL,
     )
     # By default a dead worker that takes 15 seconds to start again is given up for good.

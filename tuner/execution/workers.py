@@ -159,9 +159,9 @@ class Workers:
                 yield unsaved.pop(0)
 
         for done in self._waves(run, trees, journal, pace, advance):
-            part = Trees.join(handed_over())
-            journal.save(done[-len(part) :], part.arrays())
-            yield part
+            latest = Trees.join(handed_over())
+            journal.save(done[-len(latest) :], latest.arrays())
+            yield latest
         yield from handed_over()
 
     def _tally(self, dataset: Dataset, job: Sweep, trees: range, pace: Pace, advance: Advance) -> Tally:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,8 @@ class Flagger:
         for index, levels in self._new_levels.items():
             column = self._schema.columns[index]
             hints[column.name] = [
-                f"{quoted(level)} is new.{suggestion(level.strip(), column.levels)}" for level in levels
+                f"{quoted(level)} is new.{suggestion(normalize('NFKC', level).strip(), column.levels)}"
+                for level in levels
             ]
         return hints
 

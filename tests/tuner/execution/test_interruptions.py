@@ -38,14 +38,8 @@ def study(tmp_path_factory):
     return folder / "study.yaml"
 
 
-@pytest.fixture(autouse=True)
-def brief_report(monkeypatch):
-    """Drawing takes longer than all the rest, and no number depends on it."""
-    monkeypatch.setattr("tuner.pipeline.write_report", lambda folder: (folder / "report.html").write_text(""))
-
-
 @pytest.fixture
-def unbroken(study):
+def unbroken(study, no_report):
     return numbers(tuner.tune(study, out=study.parent / "unbroken", quiet=True).folder)
 
 

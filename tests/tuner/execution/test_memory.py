@@ -76,9 +76,7 @@ class TestWholeRuns:
         monkeypatch.setattr(Workers, "__enter__", lambda workers: pytest.fail("fitting began"))
 
     @pytest.fixture
-    def tune(self, frame, tmp_path, monkeypatch):
-        monkeypatch.setattr("tuner.pipeline.write_report", lambda folder: None)
-
+    def tune(self, frame, tmp_path, no_report):
         def tune(megabytes, **sections):
             tuning = {"memory_budget": f"{LIBRARY_BYTES // 10**6 + megabytes}MB"}
             return tuner.tune(frame, "y", out=tmp_path / str(megabytes), tuning=tuning, quiet=True, **sections)
@@ -98,8 +96,10 @@ class TestWholeRuns:
         counts, passes = [], MemoryBudget.passes
         monkeypatch.setattr(MemoryBudget, "passes", lambda *given: counts.append(len(passes(*given))) or passes(*given))
         forest = {"iterations": 20, "numvars": "sweep", "lsize": {"from": 1, "to": 40}}
-        loose, tight = tune(5000, forest=forest), tune(25, forest=forest)
-        assert counts[0] == 1 < max(counts)
+        loose = tune(5000, forest=forest)
+        assert set(counts) <= {1}
+        tight = tune(25, forest=forest)
+        assert max(counts) > 1
         for name in ("settings.csv", "predictions.csv"):
             assert (loose.folder / name).read_bytes() == (tight.folder / name).read_bytes()
 

@@ -8,7 +8,7 @@ import pytest
 
 import forest
 from forest import Dataset, Grid, Settings, StopRule
-from tuner.execution import Workers, jobs
+from tuner.execution import Workers, checkpoints, jobs
 
 SETTINGS = Settings(numvars=2)
 GRID = Grid((1, 3, 6), (StopRule(1), StopRule(10)))
@@ -106,6 +106,22 @@ def test_another_stage_is_remembered_by_its_name(tmp_path, dataset, eager_checkp
     with Workers(1, checkpoints=tmp_path) as workers:
         assert workers.remember("linear", dataset, lambda: {"value": np.array(2)})["value"] == 1
         assert workers.remember("ridge", dataset, lambda: {"value": np.array(3)})["value"] == 3
+
+
+def test_running_sums_come_back_as_last_saved(tmp_path, dataset, eager_checkpoints, monkeypatch):
+    monkeypatch.setattr(checkpoints, "SECONDS_AT_RISK", 0.0)
+    with (
+        pytest.raises(InterruptedError),
+        Workers(1, checkpoints=tmp_path) as workers,
+        workers.running_sums("importance", dataset, 10) as (resume, on_block),
+    ):
+        assert resume is None
+        for done in (2, 4):
+            on_block(done, {"done": np.array(done)})
+        raise InterruptedError
+    assert len(list(tmp_path.iterdir())) == 1
+    with Workers(1, checkpoints=tmp_path) as workers, workers.running_sums("importance", dataset, 10) as (resume, _):
+        assert resume == {"done": 4}
 
 
 def test_a_short_run_writes_nothing(tmp_path, dataset, plain):

@@ -186,4 +186,4 @@ def test_the_command_imports_only_what_scoring_needs(classes, tmp_path):
     assert done.returncode == 0 and "Scored 400 rows" in done.stdout and "Brier score" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numba" in imported
-    assert imported & {"sklearn", "matplotlib", "pydantic", "scipy.optimize"} == set()
+    assert imported & {"sklearn", "matplotlib", "tuner.config", "scipy.optimize"} == set()
