@@ -13,8 +13,10 @@ from pandas.api.types import infer_dtype
 
 Kind = Literal["numeric", "categorical", "date"]
 
+_KINDS = get_args(Kind)
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "timedelta", "timedelta64", "empty"}
 _DATES = {"datetime64", "datetime", "date"}
+_FEW_ROWS = 50  # looking each of these up takes less time than setting up a hash table
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,8 @@ class Column:
     levels: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or self.kind not in get_args(Kind):
-            raise ValueError(f"Column {self.name!r} needs a text name and one of the kinds {get_args(Kind)}.")
+        if not isinstance(self.name, str) or self.kind not in _KINDS:
+            raise ValueError(f"Column {self.name!r} needs a text name and one of the kinds {_KINDS}.")
         if not all(isinstance(level, str) for level in self.levels) or len(set(self.levels)) < len(self.levels):
             raise ValueError(f"The levels of column {self.name!r} must be distinct texts.")
 
@@ -40,13 +42,13 @@ class Column:
             return cls(name, "numeric")
         if content in _DATES:
             return cls(name, "date")
-        return cls(name, "categorical", tuple(sorted({_level_text(value) for value in cells.dropna().unique()})))
+        return cls(name, "categorical", tuple(sorted(set(map(_level_text, _factorize(cells)[1])))))
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
         """The cells as float64: NaN where missing, and `len(levels)` for a level never seen."""
         if self.kind == "categorical":
-            codes, present = pd.factorize(cells)
-            indices = [self._level_index.get(_level_text(value), len(self.levels)) for value in present.tolist()]
+            codes, present = _factorize(cells)
+            indices = [self._level_index.get(_level_text(value), len(self.levels)) for value in present]
             return np.array([*indices, np.nan])[codes]  # a missing cell has code -1
         if isinstance(cells.dtype, pd.CategoricalDtype):
             cells = cells.astype(object)
@@ -82,10 +84,12 @@ class Schema:
     @classmethod
     def infer(cls, frame: pd.DataFrame) -> Schema:
         """Read kinds from the dtypes. Levels are those present, so pass the training rows alone."""
+        names, plain = map(str, frame.columns.tolist()), [_is_plain(dtype) for dtype in frame.dtypes.tolist()]
+        others = (cells for _, cells in frame.loc[:, np.logical_not(plain)].items())  # a Series is slow to make
         return cls(
             tuple(
-                Column(str(name), "numeric") if _is_plain(dtype) else Column.infer(str(name), frame.iloc[:, position])
-                for position, (name, dtype) in enumerate(frame.dtypes.items())
+                Column(name, "numeric") if is_plain else Column.infer(name, next(others))
+                for name, is_plain in zip(names, plain, strict=True)
             )
         )
 
@@ -116,7 +120,7 @@ class Schema:
 
     def matrix_by_position(self, frame: pd.DataFrame) -> np.ndarray:
         """The same for a frame whose columns are known to be ours, in order."""
-        if self.is_numeric and all(map(_is_plain, set(frame.dtypes))):
+        if self.is_numeric and all(map(_is_plain, set(frame.dtypes.tolist()))):
             return frame.to_numpy(dtype=np.float64)
         values = np.empty(frame.shape, order="F")
         for position, (column, (_, cells)) in enumerate(zip(self.columns, frame.items(), strict=True)):
@@ -127,6 +131,17 @@ class Schema:
 
 def _is_plain(dtype: object) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _factorize(cells: pd.Series) -> tuple[np.ndarray, list[object]]:
+    """Each cell's index in a list of the values present, or -1 if it is missing. The list may repeat a value."""
+    is_mixed = cells.dtype == object and infer_dtype(cells, skipna=True) != "string"  # hashing would merge True and 1
+    if is_mixed or (len(cells) <= _FEW_ROWS and not isinstance(cells.dtype, pd.CategoricalDtype)):
+        values = cells.array.to_numpy(dtype=object)
+        present = pd.notna(values)
+        return np.where(present, present.cumsum() - 1, -1), values[present].tolist()
+    codes, distinct = cells.array.factorize()
+    return codes, distinct.to_numpy(dtype=object).tolist()
 
 
 def _level_text(value: object) -> str:

@@ -35,6 +35,22 @@ def test_a_level_keeps_its_number_whatever_the_other_rows_hold():
     assert_array_equal(schema.matrix(new), [[2, 2], [3, NAN], [NAN, 3]])
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.Series([True, "x", 1, None]),
+        pd.Series([2**60 + 1, None, 2**60 + 2, 3], dtype="Int64").astype("category"),
+        pd.Series(["a", None, "b", "c"], dtype="string"),
+    ],
+    ids=["mixed", "large codes", "text"],
+)
+def test_short_and_long_tables_read_levels_alike(cells):
+    long = pd.concat([cells] * 40)
+    column = Column.infer("cells", long)
+    assert len(column.levels) == 3
+    assert_array_equal(column.numbers(long), np.tile(column.numbers(cells), 40))
+
+
 @pytest.mark.parametrize("unit", ["ms", "us", "ns"])
 @pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
 def test_an_instant_is_one_number_in_every_unit_and_zone(unit, zone):
