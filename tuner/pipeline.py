@@ -20,6 +20,7 @@ from tuner.search.clock import Clock
 from tuner.search.final import grow_final, refit_on_all_rows, score_final
 from tuner.search.importance import measure_importance
 from tuner.search.iterations import sweep_iterations
+from tuner.search.race import within_time
 from tuner.search.selection import select_predictors, selection_rotations
 from tuner.search.space import Space, plan_space
 from tuner.search.study import Study, encode
@@ -84,6 +85,7 @@ def _tune(study: Study, space: Space, folder: Path, identity: str) -> None:
     with timing("iterations"):
         curve = sweep_iterations(study, space.start)
     with timing("numvars"):
+        space = within_time(study, space, study.clock.seconds["iterations"] / curve.trees)
         choice = choose_settings(study, space, sizes.sweep_trees(study, curve.elbow or curve.trees))
         settings = choice.chosen.settings
         size = sizes.final_trees(study, space, settings, choice.chosen.convergence)

@@ -26,9 +26,9 @@ def time_settings(study: Study, space: Space, choice: Choice) -> list[dict[str, 
     part, costs = study.config.choose_on, []
     for trial in choice.trials:
         if trial.settings in wanted:
-            started = time.thread_time()
-            forest.grow(study.dataset, trial.settings, trees)
-            seconds = 100 * (time.thread_time() - started) / len(trees)
+            started = time.process_time()
+            forest.fit(study.dataset, trial.settings, trees)
+            seconds = 100 * (time.process_time() - started) / len(trees)
             keys = describe(trial.settings, study.table.classes)
             costs.append(
                 {

@@ -26,12 +26,15 @@ class Fit:
     noise: float  # the variance between its trees
 
 
+def time_part(study: Study) -> float:
+    """The part of its usual time that a stage may take, so as to leave enough for growing the forest again."""
+    return 0.5 if study.config.final.rows == "all" else 1.0
+
+
 def grow_final(study: Study, settings: Settings, size: int) -> Forest:
-    allowance = study.clock.allowance("final", 0.5 if study.config.final.rows == "all" else 1.0)
-    blocks = allowance.blocks(range(size), study.workers.threads)
-    trees = Trees.join(
-        study.workers.grow(study.dataset, settings, block, "Growing the final forest") for block in blocks
-    )
+    blocks = study.clock.allowance("final", time_part(study)).blocks(range(size), study.workers.threads)
+    parts = (study.workers.grow(study.dataset, settings, block, "Growing the final forest") for block in blocks)
+    trees = Trees.join(parts) if study.clock.is_limited else next(parts)  # joining a lone block would only copy it
     study.record_trees("final.iterations", "the final forest", size, len(trees))
     return Forest(settings, trees, study.schema, study.dataset)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from forest import importances
 from tuner.search.clock import FEWEST_TREES
-from tuner.search.final import Forest
+from tuner.search.final import Forest, time_part
 from tuner.search.study import Study
 from tuner.stats import estimate_from_error
 
@@ -17,23 +17,22 @@ def measure_importance(study: Study, forest: Forest) -> dict[str, np.ndarray]:
     report, size = study.config.report, len(forest.trees)
     wanted = size if report.importance_iterations == "auto" else min(report.importance_iterations, size)
     seconds_each = COST_AGAINST_GROWING * study.clock.seconds["final"] / size
-    used = max(study.clock.allowance("importance").affords(wanted, seconds_each), min(FEWEST_TREES, wanted))
+    allowance = study.clock.allowance("importance", time_part(study))
+    used = max(allowance.affords(wanted, seconds_each), min(FEWEST_TREES, wanted))
     study.record_trees("report.importance_iterations", "importance", wanted, used)
 
-    def measure() -> dict[str, np.ndarray]:
-        trees, columns = forest.trees.head(used), {}
-        found = importances(trees, study.dataset, forest.settings, report.importance, threads=study.workers.threads)
-        for name, (values, errors) in found.items():
-            top = (values.max() or 1.0) if name == "impurity" else 1.0
-            columns[name] = values / top
-            if errors is not None:
-                low, high = estimate_from_error(values / top, errors / top, study.samples["oob"])
-                columns |= {f"{name}_low": low, f"{name}_high": high}
-        return columns
-
-    with study.progress.stage("Measuring importance"):
-        name = f"importance {report.importance} {forest.settings} {used}"
-        return dict(study.workers.remember(name, study.dataset, measure))
+    trees, workers = forest.trees.head(used), study.workers
+    job = f"importance {report.importance} {forest.settings} {used}"
+    with workers.running_sums(job, study.dataset, used, "Measuring importance") as (resume, on_block):
+        found = importances(trees, study.dataset, forest.settings, report.importance, workers.threads, resume, on_block)
+    columns = {}
+    for name, (values, errors) in found.items():
+        top = (values.max() or 1.0) if name == "impurity" else 1.0
+        columns[name] = values / top
+        if errors is not None:
+            low, high = estimate_from_error(values / top, errors / top, study.samples["oob"])
+            columns |= {f"{name}_low": low, f"{name}_high": high}
+    return columns
 
 
 def leading_measure(importance: dict[str, np.ndarray]) -> np.ndarray:

@@ -5,6 +5,7 @@ Its rounds depend only on the table, so a search cut short at t trees equals one
 """
 
 import math
+from dataclasses import replace
 
 from forest import Grid, Settings, tally_bytes
 from tuner.execution.memory import MOST_TALLY_BYTES
@@ -17,6 +18,7 @@ from tuner.search.sweep import Sweep, SweepPlan, Trial
 
 FIRST_ROUND_TREES = 16
 FIRST_ROUND_TREE_ROWS = 200_000  # a smaller table needs more trees before anything can be told
+FIRST_ROUND_PART = 0.7  # of the time that a budget gives the sweep
 FINALISTS = 2  # values of numvars that halving leaves
 
 
@@ -56,6 +58,26 @@ def sweep_settings(study: Study, space: Space, trees: int) -> tuple[list[Trial],
         if trial.trees < done and not by_endless:  # its loss is that of a smaller forest, so it cannot be compared
             trial.losses = None
     return list(trials.values()), plan.scorer
+
+
+def within_time(study: Study, space: Space, seconds_each: float) -> Space:
+    """Keep `numvars: auto` to what a time budget can race, given the time of one tree of the iterations curve.
+
+    A value too dear for that would also leave the final forest too few trees to gain by it.
+    """
+    if not study.clock.is_limited or "numvars" not in space.raced:
+        return space
+    numvars, trees = space.grid.numvars, FIRST_ROUND_TREES * len(space.families)
+    allowance = study.clock.allowance("numvars", FIRST_ROUND_PART)
+    while numvars[-1] > space.untuned.numvars:
+        relative_cost = sum(value + 1 for value in numvars) / (space.start.numvars + 1)
+        if allowance.affords(trees, relative_cost * seconds_each) == trees:
+            break
+        numvars = numvars[:-1]
+    if numvars != space.grid.numvars:
+        study.pinned["tuning.max_numvars"] = numvars[-1]
+        study.notes.append(f"To keep to the time budget, the search stops at numvars {numvars[-1]:,}.")
+    return replace(space, grid=Grid(numvars, space.grid.rules))
 
 
 def _plan(study: Study, space: Space) -> SweepPlan:

@@ -102,7 +102,8 @@ def _numvars(study: Study, usable: int, usual: str) -> tuple[int, ...]:
         default = _counted(usual, usable)
         values = spread(usable, NUMVARS_STEP, MOST_AUTO_NUMVARS)
         apart = (value for value in values if value == usable or abs(math.log(value / default)) > 0.15)
-        return tuple(sorted({default, *apart}))
+        most = study.config.tuning.max_numvars
+        return tuple(value for value in sorted({1, default, *apart}) if most == "auto" or value <= most)
     wanted = tuple(range(1, study.dataset.n_columns + 1)) if asked == "sweep" else values_of(asked)
     if isinstance(wanted[-1], int) and wanted[-1] > usable:
         study.notes.append(
@@ -114,7 +115,7 @@ def _numvars(study: Study, usable: int, usual: str) -> tuple[int, ...]:
 
 def _auto_lsizes(rows: int, least: int | str) -> tuple[int, ...]:
     """The best node size grows with the rows, but more slowly than they do."""
-    most = max(min(3 * math.sqrt(rows), rows / 4), 1)
+    most = max(min(5 * math.sqrt(rows), rows / 3), 1)
     lsizes = tuple(lsize for lsize in AUTO_LSIZES if lsize <= most)
     return lsizes if isinstance(least, str) else (least, *(lsize for lsize in lsizes if lsize > least))
 

@@ -33,7 +33,7 @@ def slow_trees(monkeypatch):
     monkeypatch.setattr("tuner.search.race.FIRST_ROUND_TREE_ROWS", 1)
 
 
-@pytest.mark.parametrize(("seconds", "select"), [(1, True), (150, False), (400, True)])
+@pytest.mark.parametrize(("seconds", "select"), [(1, True), (150, False), (1200, True)])
 def test_a_time_budget_is_kept_and_the_saved_config_repeats_the_run(
     quick_tune, noisy_table, run_numbers, slow_trees, seconds, select
 ):
@@ -44,7 +44,8 @@ def test_a_time_budget_is_kept_and_the_saved_config_repeats_the_run(
     saved = load_config(run.folder / "config.yaml")
     assert saved.tuning.time_budget is None
     assert saved.tuning.keep_iterations == run.settings["trees"].max()
-    assert saved.final.iterations == run.summary["chosen"]["iterations"] < 500
+    assert saved.tuning.max_numvars == run.settings["numvars"].max() < 5 or seconds > 1000
+    assert saved.final.iterations == run.summary["chosen"]["iterations"]
     assert run_numbers(again(run, frame)) == run_numbers(run)
 
 

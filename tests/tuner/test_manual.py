@@ -1,0 +1,31 @@
+"""The manual's examples run as they are written."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from tuner.cli import app
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.parametrize(("page", "written"), [("tutorial.md", "scores.csv"), ("commands.md", "reports")])
+def test_a_pages_examples_run_in_order(page, written, no_report, noisy_table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    codes = np.random.default_rng(0).integers(1, 4, (2, 200))
+    credit = noisy_table(200, 2).set_axis(["PAY_0", "LIMIT_BAL", "default payment next month"], axis=1)
+    credit.assign(ID=range(1, 201), EDUCATION=codes[0], MARRIAGE=codes[1]).to_csv("credit_default.csv", index=False)
+
+    for language, text in re.findall(r"```(\w+)\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL):
+        if language == "yaml":
+            Path("credit.yaml").write_text(text)
+        elif language == "python":
+            exec(text, {})
+        else:
+            result = CliRunner().invoke(app, shlex.split(text.removeprefix("$ tuner")), catch_exceptions=False)
+            assert result.exit_code == 0, result.stderr
+    assert Path(written).exists()
