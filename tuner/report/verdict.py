@@ -90,7 +90,8 @@ def _subject(run: RunFolder) -> str:
 
 def _meaning(run: RunFolder) -> str:
     metric = run.metric
-    scale = f", in units of {run.target}" * (not run.classes)
+    is_summed = run.summary["metric"] == "brier" and len(run.classes) > 2
+    scale = ", summed over the classes" * is_summed if run.classes else f", in units of {run.target}"
     best = "1 is perfect" if metric.higher_is_better else "0 is perfect"
     undefined = "It is undefined here, for want of rows to score it on." * (run.summary["headline"]["value"] is None)
     return sentences(

@@ -79,7 +79,7 @@ def test_misleading_predictors_are_named(two_classes):
         ({"cut": 1.5, "missing": "right"}, ["a ≤ 1.5", "a > 1.5 or missing"]),
         ({"cut": None, "missing": "right"}, ["a is known", "a is missing"]),
         ({"levels": ["x"], "missing": "left"}, ["a is “x” or missing", "a is not “x”"]),
-        ({"levels": list("wxyz"), "missing": "right"}, ["a is “w”, “x” or 2 more", "a is any other or missing"]),
+        ({"levels": list("wxyz"), "missing": "right"}, ["a is “w” or 3 others", "a is any other or missing"]),
     ],
 )
 def test_a_tree_says_which_rows_go_each_way(regression, split, tests):
@@ -96,7 +96,7 @@ def test_settings_are_spelled_for_other_packages(regression):
     stata, ranger, scikit_learn = reproduce(run).blocks[2:5]
 
     assert "type(reg)" in stata.code
-    assert "iterations(30) numvars(2) lsize(5) ///\n    depth(3) variance(0)" in stata.code
+    assert "iterations(30) numvars(2) ///\n    lsize(5) depth(3) variance(0)" in stata.code
     assert stata.remarks[-1] == "This call does not carry over max_leaves and sample_fraction."
     assert "min.node.size = 9" in ranger.code
     assert ranger.remarks[-1] == "This call does not carry over max_leaves."
@@ -118,3 +118,12 @@ def test_labelled_codes_of_a_number_are_shown(regression):
     run.data["value_labels"] = {"weekend": {"1": "Saturday or Sunday"}}
     row = next(row for row in data(run).blocks[-1].rows if row[0] == "weekend")
     assert row[-1] == "0 to 1 (1 is “Saturday or Sunday”)"
+
+
+def test_dependence_charts_share_a_scale_and_tell_of_missing_values(regression):
+    run = RunFolder(regression)
+    run.details["effects"][1]["dependence"]["missing"] = [3.21]
+    found = charts(run)
+    assert "With the value missing, it is 3.21" in found["dependence_2_a"].reading
+    low, high = found["dependence_1_weekend"].picture.y.limits
+    assert found["dependence_2_a"].numbers["prediction"].between(low, high).all()

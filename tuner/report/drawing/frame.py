@@ -126,11 +126,11 @@ def frame(x: Scale, y: Scale, series: Sequence[Series], height: float, top_room:
     x.start, x.end = MARGIN + LINE + y.label_width + 8, RIGHT
     legend = Legend(series, x.start)
     top = legend.bottom + top_room
-    slanted = bool(x.axis.names) and x.label_width > 26 and x.every(x.label_width + 3) > 1
+    angle = _label_angle(x)
     bottom = top + height
     # Names read downwards and numbers upwards.
     y.start, y.end = (top, bottom) if y.axis.names else (bottom, top)
-    canvas = Canvas(bottom + 2 * LINE + 10 + (0.72 * x.label_width - 3 if slanted else 0))
+    canvas = Canvas(bottom + 2 * LINE + 10 + (math.sin(math.radians(angle)) * x.label_width if angle else 0))
     legend.draw(canvas)
 
     if not y.axis.names:
@@ -139,18 +139,27 @@ def frame(x: Scale, y: Scale, series: Sequence[Series], height: float, top_room:
     for place, label in zip(y(y.ticks)[::step], y.labels[::step], strict=True):
         canvas.text(x.start - 5, place, label, "right", TICK_INK, TICK_SIZE)
     canvas.text(MARGIN + 5, top + height / 2, fit(y.axis.label, height + 20), "center", angle=90)
-    draw_x_axis(canvas, x, bottom, slanted)
+    draw_x_axis(canvas, x, bottom, angle)
     return canvas
 
 
-def draw_x_axis(canvas: Canvas, x: Scale, bottom: float, slanted: bool = False) -> None:
-    step = x.every(TICK_SIZE if slanted else x.label_width + 2)
+def _label_angle(x: Scale) -> float:
+    """Crowded numbers can skip some labels, but every name is needed, so names turn until they fit."""
+    if all(name.replace(",", "").isdigit() for name in x.axis.names) or x.every(x.label_width + 2) == 1:
+        return 0
+    return 45 if x.every(1.6 * TICK_SIZE) == 1 else 90
+
+
+def draw_x_axis(canvas: Canvas, x: Scale, bottom: float, angle: float = 0) -> None:
+    step = x.every(TICK_SIZE - 1 if angle else x.label_width + 2)
     places = x(x.ticks)[::step]
     canvas.segments(x.start, bottom, x.end, bottom, GREY)
     canvas.segments(places, bottom, places, bottom + 3, PALE if x.axis.names else GREY)
     for place, label in zip(places, x.labels[::step], strict=True):
-        if slanted:
-            canvas.text(place, bottom + 6, fit(label, 1.35 * place, TICK_SIZE), "right", TICK_INK, TICK_SIZE, angle=45)
+        if angle:
+            canvas.text(
+                place, bottom + 6, fit(label, 1.35 * place, TICK_SIZE), "right", TICK_INK, TICK_SIZE, angle=angle
+            )
         else:
             inside = min(place, WIDTH - 1 - x.label_width / 2)
             canvas.text(inside, bottom + 10, label, "center", TICK_INK, TICK_SIZE)

@@ -160,6 +160,7 @@ def _dependence(
         f"The average {what} runs from {low} to {high}."
         if np.ptp(lead) > 0
         else f"The average {what} stays at {show(lead[0])}: the forest does not respond to this predictor.",
+        f"With the value missing, it is {show(missing[shown[0]])}." if (missing := dependence.get("missing")) else "",
         f"The {len(shown)} classes that move most are drawn." * (run.event is None and len(shown) < len(run.classes)),
     )
     return Chart(stem, f"Partial dependence on {shorten(name)}", reading, numbers, picture)

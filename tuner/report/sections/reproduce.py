@@ -98,7 +98,7 @@ def _stata(run: RunFolder) -> Listing:
     final = run.final
     options = [f"{key}({final[key]})" for key in ("iterations", "numvars", "lsize", "depth")]
     options += [f"variance({final['variance']:g})"] * (not run.classes)
-    lines = [" ".join(options[:3]), " ".join(options[3:])]
+    lines = [" ".join(options[:2]), " ".join(options[2:])]
     code = f"rforest y x*, type({'class' if run.classes else 'reg'}) ///\n    " + " ///\n    ".join(lines)
     remarks = [
         "Give every option: rforest's real default for numvars is 1"

@@ -63,8 +63,8 @@ def _children(run: RunFolder, node: Node) -> list[tuple[str, str, Node]]:
     name, levels, gaps_go = node["predictor"], node.get("levels"), node.get("missing")
     has_gaps = any(column["name"] == name and column["missing"] for column in run.summary["predictors"])
     if levels:
-        few = [quote(shorten(level, 16)) for level in levels[:2]] + [f"{len(levels) - 2} more"] * (len(levels) > 2)
-        either = " or ".join(filter(None, [", ".join(few[:-1]), few[-1]]))
+        few = [quote(shorten(level, 16)) for level in levels[:2]]
+        either = " or ".join(few) if len(levels) <= 2 else f"{few[0]} or {len(levels) - 1:,} others"
         conditions = [f"is {either}", f"is not {either}" if len(levels) == 1 else "is any other"]
     elif node.get("cut") is not None:
         conditions = [f"{sign} {plain(node['cut'])}" for sign in "≤>"]

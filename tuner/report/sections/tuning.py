@@ -167,7 +167,7 @@ def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
     reading = sentences(
         f"Darker is better. The best cell is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
         f"{show(best[part])}; the worst scores {show(worst[part])}.",
-        f"Of {len(numbers):,} cells, {ties.sum():,} {'is the best alone' if ties.sum() == 1 else 'tie for best'}.",
+        f"Of {len(numbers):,} cells, {ties.sum():,} tie for best." if ties.sum() > 1 else "No other cell ties.",
         caveat,
     )
     return Chart("surface", "numvars and lsize together", reading, numbers, picture)
