@@ -19,6 +19,7 @@ from pydantic import (
     GetCoreSchemaHandler,
     ValidationError,
     ValidatorFunctionWrapHandler,
+    create_model,
     model_validator,
 )
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
@@ -159,15 +160,10 @@ class Range(Section):
         return tuple(type(self.start)(start + index * step) for index in range(int((stop - start) / step) + 1))
 
 
-def swept(item: Any, step: Any) -> Any:
+def swept(name: str, item: Any, step: Any) -> Any:
     """The type of a numeric setting: one value, a list, or a range whose ends are such values."""
-
-    class Steps(Range):
-        start: item = Field(alias="from")
-        to: item
-        by: step = 1
-
-    return item | several(item) | Steps
+    steps = create_model(name, __base__=Range, start=(item, Field(alias="from")), to=(item, ...), by=(step, 1))
+    return item | several(item) | steps
 
 
 def values_of(setting: Any) -> tuple[Any, ...]:

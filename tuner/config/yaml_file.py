@@ -45,6 +45,8 @@ class YamlFile:
             return yaml.compose(content)
         except MaxDepthExceededError:
             raise self._too_deep() from None
+        except AssertionError:  # how the library refuses a %YAML line with an unknown version
+            raise UserError(f"{self.path} asks for a YAML version other than 1.2. Remove its %YAML line.") from None
         except ReaderError as error:
             line = content.count(b"\n", 0, error.position) + 1
             raise UserError(f"{self.path}, line {line}: this is not plain UTF-8 text. Save it as UTF-8.") from None

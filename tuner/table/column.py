@@ -142,10 +142,7 @@ class Column:
         return Reading(values, _positions(parsed.is_bad, codes), Style(decimal=parsed.decimal), doubt, example)
 
     def dates(self) -> Reading:
-        if self.is_dates:
-            reading = Reading(np.asarray(self.cells).copy(), np.empty(0, int))
-        else:
-            reading = self._spelled_dates()
+        reading = Reading(np.asarray(self.cells).copy(), np.empty(0, int)) if self.is_dates else self._spelled_dates()
         if self.missing:
             codes = parse_dates(pa.array(self.missing), np.ones(len(self.missing)), forced=None, usual=None).values
             reading.values[np.isin(reading.values, codes[~np.isnat(codes)])] = np.datetime64("NaT")

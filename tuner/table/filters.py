@@ -20,7 +20,8 @@ def meets(column: Column, condition: list[str] | Bounds, is_categorical: bool, p
     if variable.rule.kind != "categorical":
         # A label or a truth value stands for its number.
         codes = {"true": "1", "false": "0"} | {label.lower(): code for code, label in column.labels.items()}
-        return np.isin(variable.values, [_value(codes.get(text.lower(), text), variable, place) for text in condition])
+        wanted = [_value(codes.get(text.lower(), text), variable, place) for text in condition]
+        return np.isin(variable.values, np.array(wanted, variable.values.dtype))
     levels = tuple(variable.rule.levels)
     kept = []
     for text in condition:

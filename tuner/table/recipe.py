@@ -71,7 +71,8 @@ class _ChunkReader:
     def chunk(self, cells: list[Any], rows: np.ndarray) -> Chunk:
         recipe = self.recipe
         columns = {name: Column.of(self.source, index, cells[index], rows) for name, index in self.positions.items()}
-        predictors, unseen = {}, {}
+        predictors: dict[str, Any] = {}
+        unseen = {}
         for name in recipe["predictors"]:
             values = self.read(name, columns[name])
             if name in recipe["indicators"]:

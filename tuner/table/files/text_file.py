@@ -25,12 +25,14 @@ _SEPARATOR_NAMES = {";": "semicolons", "\t": "tabs", " ": "spaces"}
 
 
 class TextFile(Source):
+    separator: str
+
     def __init__(self, path: Path, hints: Hints) -> None:
         self._path = path
         self._survey = dialect.survey(path, hints)
         lines = self._head()
-        self._separator = dialect.find_separator(lines, hints)
-        reader: Any = dialect.split_lines(lines, self._separator)
+        separator = dialect.find_separator(lines, hints)
+        reader: Any = dialect.split_lines(lines, separator)
         rows, ends = [], [0]
         for row in reader:
             rows.append(row)
@@ -51,11 +53,11 @@ class TextFile(Source):
         self.variable_labels, self.header_advice = layout.units, layout.advice
         self.encoding = self._survey.encoding
         self._sample = [row for row in body if len(row) == self._row_width]
-        self.separator = self._separator
+        self.separator = separator
         self.decimal = hints.choose_decimal(dialect.find_decimal(self._sample), self.separator)
         if self.decimal is None and self.separator == ",":
             self.decimal = "."
-        self.points_may_group = self._separator == ";"
+        self.points_may_group = self.separator == ";"
         if not (self.encoding.startswith("utf") or hints.encoding or "".join(names).isascii()):
             self.header_advice += " If their letters look wrong, set data.encoding (to cp1251, for instance)."
         self.notes = [*self._dialect_notes(), *layout.notes]
@@ -81,8 +83,8 @@ class TextFile(Source):
         return [line.removeprefix("\ufeff") for line in lines]
 
     def _dialect_notes(self) -> Iterator[str]:
-        if self._separator != ",":
-            yield f"Values are separated by {_SEPARATOR_NAMES.get(self._separator, quoted(self._separator))}."
+        if self.separator != ",":
+            yield f"Values are separated by {_SEPARATOR_NAMES.get(self.separator, quoted(self.separator))}."
         if self.decimal == ",":
             yield "Numbers have a decimal comma."
         if not self._survey.encoding.startswith("utf"):
@@ -135,7 +137,7 @@ class TextFile(Source):
     def _parse(self, block: bytes, numeric: set[int]) -> list[Any] | None:
         """A block's columns, with one row per line; or None if Arrow cannot be trusted with it."""
         width = len(self.names)
-        if self._row_width < width or self._separator in (" ", self.decimal if numeric else None):
+        if self._row_width < width or self.separator in (" ", self.decimal if numeric else None):
             return None
         labels = [str(index) for index in range(self._row_width)]
         types = {label: pa.float64() if index in numeric else pa.string() for index, label in enumerate(labels)}
@@ -143,7 +145,7 @@ class TextFile(Source):
             columns = arrow_csv.read_csv(
                 pa.BufferReader(_arrow_copy(block)),
                 arrow_csv.ReadOptions(column_names=labels, block_size=max(2**20, 2000 * width)),
-                arrow_csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
+                arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 arrow_csv.ConvertOptions(
                     column_types=types, null_values=GAP_MARKERS, decimal_point=self.decimal or "."
                 ),
@@ -172,7 +174,7 @@ class TextFile(Source):
     def _checked_rows(self, lines: Iterable[str], lines_before: int) -> Iterator[Row]:
         """Rows of the table's width. A row of another width may have shifted, so is allowed only as a footnote."""
         width = len(self.names)
-        reader: Any = dialect.split_lines(lines, self._separator, strict=True)
+        reader: Any = dialect.split_lines(lines, self.separator, strict=True)
         footnote: tuple[int, Row] | None = None
         footer: list[Row] = []
         line = lines_before + 1
@@ -200,13 +202,13 @@ class TextFile(Source):
 
     def _uneven(self, line: int, row: Row) -> UserError:
         cause = (
-            f"Put quotes around any value that holds {quoted(self._separator)}, or give every column a name."
+            f"Put quotes around any value that holds {quoted(self.separator)}, or give every column a name."
             if len(row) > len(self.names)
             else "Complete or remove the line; if it is the last, the file may have been cut short."
         )
         return UserError(
             f"{self.name}, line {line} has {len(row)} value(s), but the table has {len(self.names)} columns: "
-            f"{quoted(self._separator.join(row))}. {cause}"
+            f"{quoted(self.separator.join(row))}. {cause}"
         )
 
     def _finish(self, columns: list[Any], numeric: set[int], is_last: bool) -> list[Any]:
