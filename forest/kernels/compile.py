@@ -3,10 +3,16 @@
 import hashlib
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Flags, compile_extra
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 from numba.misc.appdirs import AppDirs
 
 # The numpy error model drops division checks, and with them the reference counting around inner calls.
@@ -41,10 +47,49 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def routine(function: Callable[..., Any]) -> Any:
-    """Compile a function that only other kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    """Mark a function that only kernels call, with positional arguments."""
+    return _link_into_callers(function, inline=False)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """Compile a small function that only other kernels call, and that costs them no call."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    """The same, for one that should cost them no call."""
+    return _link_into_callers(function, inline=True)
+
+
+class _LinkOnly(JITCodeLibrary):
+    """LLVM code that waits to be optimised, and turned into machine code, as part of an entry point."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def _link_into_callers(function: Callable[..., Any], inline: bool) -> Any:
+    """Under njit, every level of calls would optimise all that lies below it again: three times the compile time."""
+
+    @cache
+    def compiled(*kinds: Any) -> Any:
+        flags = Flags()
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.nrt = True
+        flags.error_model, flags.forceinline = _OPTIONS["error_model"], inline
+        typing, target = cpu_target.typing_context, cpu_target.target_context
+        library = _LinkOnly(target.codegen(), function.__qualname__)
+        return compile_extra(typing, target, function, kinds, None, flags, {}, library=library)
+
+    class Call(AbstractTemplate):
+        key = staticmethod(function)
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            return None if keywords else compiled(*map(numba.types.unliteral, args)).signature
+
+    infer_global(function, numba.types.Function(Call))
+
+    @lower_builtin(function, numba.types.VarArg(numba.types.Any))
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        callee = compiled(*signature.args)
+        context.add_linking_libs([callee.library])
+        return context.call_internal(builder, callee.fndesc, signature, args)
+
+    return function
