@@ -13,12 +13,14 @@ from forest.kernels.nodes import NODE
 from forest.kernels.randomness import shuffle_columns
 from forest.kernels.sampling import Bag
 from forest.kernels.sorting import sorting_networks
+from forest.kernels.splitting import lane_packings
 from forest.sampling import kernel_seed, new_bag, population
 from forest.settings import Grid, Settings
 from forest.tally import Tally
 from forest.threads import StopFlag
 from forest.trees import level_starts
 
+_PACKINGS = lane_packings()
 _NODES_PER_CALL = 2**16
 _COLUMN_ORDERS = 2**13  # at least this many different orders, counting the places from which each can be read
 
@@ -56,15 +58,19 @@ def _writable(array: np.ndarray) -> np.ndarray:
 
 def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> Table:
     codes, starts, drawable = dataset.codes, level_starts(dataset.level_counts), population(dataset, settings).rows
-    by_column, ranks = _writable(codes.by_column), np.empty((len(trees), starts[-1]), np.int32)
+    ranks = np.empty((len(trees), starts[-1]), np.int32)
     if ranks.size:
-        rank_levels(bag, dataset.n_classes, by_column, starts, trees.start, ranks)
+        categorical = dataset.level_counts >= 0
+        slots, bounds = codes.matrix[categorical].astype(np.int32), np.append(starts[:-1][categorical], starts[-1])
+        rank_levels(bag, dataset.n_classes, slots, bounds, trees.start, ranks)
     return Table(
         n_rows=dataset.n_rows,
         n_columns=dataset.n_columns,
         n_classes=dataset.n_classes,
-        by_column=by_column,
-        by_row=_writable(codes.by_row),
+        code_bytes=codes.by_column.itemsize,
+        code_mask=int(np.iinfo(codes.by_column.dtype).max),
+        by_column=_writable(codes.by_column).view(np.uint8),
+        by_row=_writable(codes.by_row).view(np.uint8),
         by_row_below=dataset.n_rows // 16 if codes.by_row.size else 0,
         values=_writable(codes.values),
         value_starts=_writable(codes.value_starts),
@@ -119,11 +125,12 @@ def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
     sorters, sorter_starts = sorting_networks()
     return Search(
         branches=np.empty(n_drawable + n_numvars + 2, layout.BRANCH),
-        rows=np.empty(dataset.n_rows * n_numvars.bit_length() + LANES, np.int32),
+        rows=np.zeros(dataset.n_rows * n_numvars.bit_length() + LANES, np.int32),
+        packings=_PACKINGS,
         summary=np.zeros(1, layout.SUMMARY),
         weights=np.empty(stretch),
-        offsets=np.zeros(stretch),
-        slots=np.zeros(stretch, np.int32),
+        offsets=np.empty(stretch),
+        slots=np.empty(stretch, np.int32),
         present=np.empty(n_parts, np.int32),
         class_weights=np.empty(n_parts),
         pairs=np.empty(3 * stretch, np.int64),
@@ -146,6 +153,7 @@ def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
         lowers=np.zeros(LANES, np.int32),
         uppers=np.zeros(LANES, np.int32),
         missing_right=np.zeros(LANES, np.int32),
+        cuts=np.empty(n_drawable, layout.CUT),
         leaf_outputs=np.empty(n_parts + 1, np.int32),
         leaf_values=np.empty(n_parts + 1),
     )

@@ -9,8 +9,8 @@ from forest.kernels.memory import Pointer
 def codes_for(table: Table, size: int) -> tuple[Pointer, int, int]:
     """The copy of the codes that is quicker for a node of this size, with its strides per row and per column."""
     if size < table.by_row_below:
-        return table.by_row, table.n_columns, 1
-    return table.by_column, 1, table.n_rows
+        return table.by_row, table.n_columns * table.code_bytes, table.code_bytes
+    return table.by_column, table.code_bytes, table.n_rows * table.code_bytes
 
 
 @inlined

@@ -7,9 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Flags, compile_extra
+from numba.core.compiler import Compiler, Flags, compile_extra
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
@@ -33,7 +34,7 @@ CACHE_FOLDER = _cache_folder()
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile an entry point that Python calls. It is cached on disk where there is a folder to write to."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(pipeline_class=_EntryCompiler, **_OPTIONS)(function)
     usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
     try:
         CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
@@ -54,6 +55,24 @@ def routine(function: Callable[..., Any]) -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """The same, for one that should cost them no call."""
     return _link_into_callers(function, inline=True)
+
+
+class _EntryLibrary(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        """Leave loops as written. Most run a few times, so unrolled ones spend their time choosing a remainder."""
+        options = llvm.create_pipeline_tuning_options(speed_level=3)
+        options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
+        builder = llvm.create_pass_builder(self._codegen._tm, options)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
+
+
+class _EntryCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _EntryLibrary(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        self.state.library.enable_object_caching()
+        return super().define_pipelines()
 
 
 class _LinkOnly(JITCodeLibrary):

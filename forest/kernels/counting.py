@@ -18,6 +18,7 @@ from forest.kernels.lanes import (
     absolute,
     filled,
     float_bits,
+    gather,
     lane_numbers,
     largest,
     load,
@@ -87,9 +88,9 @@ def search_by_counting(work: Work, node: Record, rows: Pointer, column: int, flo
 def _read_codes(work: Work, node: Record, rows: Pointer, column: int) -> None:
     codes, size = work.search.codes, node.size
     table, row_stride, column_stride = codes_for(work.table, size)
-    source = table + column * column_stride
-    for i in range(size):
-        codes[i] = source[rows[i] * row_stride]
+    source, mask = table + column * column_stride, work.table.code_mask
+    for i in range(0, size, LANES):
+        store(codes + i, gather(source, rows + i, row_stride) & mask)
     if is_categorical(work.table, column):
         ranks = level_ranks(work, column)
         for i in range(size):

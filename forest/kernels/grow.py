@@ -11,7 +11,7 @@ from forest.kernels.leaves import end_branch
 from forest.kernels.memory import Pointer, Record, by_reference
 from forest.kernels.randomness import ROOT, tree_key
 from forest.kernels.sampling import draw_bag
-from forest.kernels.splitting import split_branch
+from forest.kernels.splitting import fill_in_cuts, split_branch
 from forest.kernels.summary import make_whole, summarise
 
 
@@ -26,7 +26,7 @@ def _grow_trees(work: Work, first_tree: int, done: int, count: int) -> int:
     tree, branches, best_first = work.tree[0], work.search.branches, work.rules.max_leaves > 0
     tree.start = 0
     while done < count and tree.start <= work.store.room and not work.stop[0]:
-        tree.number, tree.n_nodes, tree.n_leaves = done, 1, 1
+        tree.number, tree.n_nodes, tree.n_leaves, tree.n_cuts = done, 1, 1, 0
         _plant(work, first_tree + done, branches[0])
         waiting = 1
         while waiting and not work.stop[0]:
@@ -38,6 +38,7 @@ def _grow_trees(work: Work, first_tree: int, done: int, count: int) -> int:
                 add_to_heap(branches, waiting, waiting + added)
             waiting += added
         if work.store.wanted:
+            fill_in_cuts(work)
             work.store.sizes[done] = tree.n_nodes
             tree.start += tree.n_nodes
         done += 1

@@ -142,35 +142,66 @@ def store(_: Any, pointer: Any, value: Any) -> Any:
     return types.none(pointer, value), emit
 
 
+def _gathered_type(pointer: Any) -> LanesType:
+    """From bytes, a gather takes the four that start at each index, as an int32."""
+    return LanesType(types.int32 if pointer.dtype == types.uint8 else pointer.dtype)
+
+
 def _read_elements(context: Any, builder: Any, kind: Any, pointer: Any, indices: Any) -> Any:
-    lanes = ir.Constant(context.get_value_type(LanesType(kind.dtype)), None)
+    lanes = ir.Constant(context.get_value_type(_gathered_type(kind)), None)
     for lane, index in enumerate(indices):
-        address = element_address(context, builder, kind, pointer, builder.zext(index, cgutils.intp_t))
-        lanes = builder.insert_element(lanes, builder.load(address), _INT(lane))
+        address = element_address(context, builder, kind, pointer, index, 4 if kind.dtype == types.uint8 else 1)
+        element = builder.load(builder.bitcast(address, lanes.type.element.as_pointer()), align=1)
+        lanes = builder.insert_element(lanes, element, _INT(lane))
     return lanes
 
 
+def _read_indices(context: Any, builder: Any, kind: Any, pointer: Any, bits: int) -> list[Any]:
+    addresses = (element_address(context, builder, kind, pointer, cgutils.intp_t(lane)) for lane in range(LANES))
+    return [builder.zext(builder.trunc(builder.load(at), ir.IntType(bits)), cgutils.intp_t) for at in addresses]
+
+
 @intrinsic
-def gather(_: Any, pointer: Any, indices: Any) -> Any:
-    """pointer[index] for each lane's index, which is not negative."""
+def gather(_: Any, pointer: Any, indices: Any, stride: Any) -> Any:
+    """pointer[indices[lane] * stride]. The indices come from memory: moving them out of a vector would be slower."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        each = [builder.extract_element(args[1], _INT(lane)) for lane in range(LANES)]
+        each = [builder.mul(index, args[2]) for index in _read_indices(context, builder, indices, args[1], 32)]
         return _read_elements(context, builder, pointer, args[0], each)
 
-    return LanesType(pointer.dtype)(pointer, indices), emit
+    return _gathered_type(pointer)(pointer, indices, types.intp), emit
 
 
 @intrinsic
 def gather_by_low_byte(_: Any, pointer: Any, keys: Any) -> Any:
-    """gather(pointer, load(keys) & 255), but quicker, since no index passes through a vector register."""
+    """pointer[keys[lane] & 255]."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        each = (element_address(context, builder, keys, args[1], cgutils.intp_t(lane)) for lane in range(LANES))
-        low_bytes = [builder.trunc(builder.load(address), ir.IntType(8)) for address in each]
-        return _read_elements(context, builder, pointer, args[0], low_bytes)
+        return _read_elements(context, builder, pointer, args[0], _read_indices(context, builder, keys, args[1], 8))
 
-    return LanesType(pointer.dtype)(pointer, keys), emit
+    return _gathered_type(pointer)(pointer, keys), emit
+
+
+@intrinsic
+def permuted(_: Any, lanes: Any, order: Any) -> Any:
+    """lanes[order[lane]], for int32. LLVM has no portable name for this, so only AVX2 gets it in one instruction."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        if "+avx2" in context.codegen().magic_tuple()[2]:
+            function = ir.FunctionType(args[0].type, [arg.type for arg in args])
+            return builder.call(cgutils.get_or_insert_function(builder.module, function, "llvm.x86.avx2.permd"), args)
+        result = args[0]
+        for lane in map(_INT, range(LANES)):
+            element = builder.extract_element(args[0], builder.extract_element(args[1], lane))
+            result = builder.insert_element(result, element, lane)
+        return result
+
+    return lanes(lanes, order), emit
+
+
+@intrinsic
+def count_ones(_: Any, bits: Any) -> Any:
+    return bits(bits), lambda context, builder, _, args: builder.ctpop(args[0])
 
 
 @intrinsic
@@ -221,6 +252,14 @@ def _reduction(name: str) -> Any:
     return _unary(lambda lanes: lanes.dtype, build)
 
 
+def _total(builder: Any, lanes: Any, result: Any) -> Any:
+    """Pairwise in a fixed order, so that floats give the same sum on every CPU."""
+    add = builder.add if isinstance(result, ir.IntType) else builder.fadd
+    for half in (4, 2, 1):
+        lanes = add(lanes, builder.shuffle_vector(lanes, lanes, _constant(lane ^ half for lane in range(LANES))))
+    return builder.extract_element(lanes, _INT(0))
+
+
 def _running_sum(builder: Any, lanes: Any, result: Any) -> Any:
     zeros, none = ir.Constant(result, None), LANES
     for moved in ([none, 0, 1, 2, none, 4, 5, 6], [none, none, 0, 1, none, none, 4, 5], [none] * 4 + [3] * 4):
@@ -235,7 +274,8 @@ bits_as_float = _conversion(types.float32, "bitcast")
 widened = _conversion(types.int64, "zext")
 low_half = _conversion(types.int32, "trunc")
 absolute, rounded, rounded_up = _each("fabs"), _each("rint"), _each("ceil")
-total, largest, smallest = _reduction("add"), _reduction("smax"), _reduction("smin")  # of integer lanes
+total = _unary(lambda lanes: lanes.dtype, _total)
+largest, smallest = _reduction("smax"), _reduction("smin")  # of integer lanes
 running_sum = _unary(lambda lanes: lanes, _running_sum)
 last_lane = _unary(lambda lanes: lanes, lambda b, lanes, _: b.shuffle_vector(lanes, lanes, _constant([7] * LANES)))
 # Booleans as the bits of an integer, lane 0 lowest: zero if none holds.

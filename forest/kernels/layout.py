@@ -54,6 +54,9 @@ BRANCH = _record(
     shares_rows=np.bool_,  # with a branch that waits below it, so that it must not reorder them
 )
 
+# A stored split's place, and where in Table.values its two neighbours are.
+CUT = _record(place=np.int32, lower=np.uint32, upper=np.uint32)
+
 # The node that is being searched.
 SUMMARY = _record(
     size=np.int64,
@@ -83,8 +86,10 @@ class Table(NamedTuple):
     n_rows: int
     n_columns: int
     n_classes: int
-    by_column: Pointer  # int32[columns, rows]
-    by_row: Pointer  # int32[rows, columns], for nodes whose rows lie too far apart to share cache lines
+    code_bytes: int  # 1, 2 or 4. Kernels read four bytes and mask them, so that one version serves every width
+    code_mask: int
+    by_column: Pointer  # uint8: codes[columns, rows]
+    by_row: Pointer  # uint8: codes[rows, columns], for nodes whose rows lie too far apart to share cache lines
     by_row_below: int  # rows in such a node
     values: Pointer  # float64: each column's value for each code
     value_starts: Pointer  # int64[columns]
@@ -119,10 +124,11 @@ class Search(NamedTuple):
     """Scratch. Arrays that hold a number per row have room for a last, partly filled set of lanes."""
 
     branches: Pointer  # BRANCH: a stack, or with max_leaves a heap
-    rows: Pointer  # int32: the rows of all waiting branches
+    rows: Pointer  # int32: the rows of all waiting branches. It never holds anything but a row's number
+    packings: Pointer  # int32[256, LANES]: for each mask, its lanes first
     summary: Pointer  # SUMMARY[1]
     weights: Pointer  # float64 per row of the node
-    offsets: Pointer  # float64 per row: the target less the first row's
+    offsets: Pointer  # float64 per row: the target less the first row's, times the weight
     slots: Pointer  # int32 per row: its class's place among those present
     present: Pointer  # int32[classes]: the classes that are present
     class_weights: Pointer  # float64[classes], by slot
@@ -149,6 +155,7 @@ class Search(NamedTuple):
     lowers: Pointer  # int32
     uppers: Pointer  # int32
     missing_right: Pointer  # int32
+    cuts: Pointer  # CUT per split of the stored tree
     # a leaf's values
     leaf_outputs: Pointer  # int32
     leaf_values: Pointer  # float64
@@ -160,6 +167,7 @@ TREE = _record(
     start=np.int64,  # in Store.nodes
     n_nodes=np.int64,
     n_leaves=np.int64,
+    n_cuts=np.int64,
     weight=np.float64,
     draws=np.float64,
     variance=np.float64,

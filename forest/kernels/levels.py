@@ -25,9 +25,8 @@ def rank_levels(
             size += bag.draws[row] > 0
         key = tree_key(bag.seed, first_tree + tree, LEVEL_ORDER)
         for column in range(len(codes)):
-            if starts[column + 1] > starts[column]:
-                column_ranks = ranks[tree, starts[column] : starts[column + 1]]
-                _rank_column(shared, n_classes, rows[:size], codes[column], derive(key, column), effects, column_ranks)
+            column_ranks = ranks[tree, starts[column] : starts[column + 1]]
+            _rank_column(shared, n_classes, rows[:size], codes[column], derive(key, column), effects, column_ranks)
 
 
 @routine

@@ -1,4 +1,4 @@
-"""Turning a column's values into codes."""
+"""Turning sorted columns into codes."""
 
 import numpy as np
 
@@ -7,21 +7,22 @@ from forest.kernels.compile import kernel
 
 @kernel
 def assign_codes(
-    columns: np.ndarray, orders: np.ndarray, codes: np.ndarray, values: np.ndarray, sizes: np.ndarray
+    ordered: np.ndarray, rows: np.ndarray, codes: np.ndarray, values: np.ndarray, sizes: np.ndarray
 ) -> None:
     """Give each value its rank among its column's distinct values, from 1, and NaN the code 0.
 
-    `orders` sorts each column, NaN last. `values` gets each code's value, column after column, and `sizes` how many.
+    `ordered` holds each column sorted, and `rows` where those values came from. `values` gets each code's value,
+    column after column, and `sizes` how many there are.
     """
     start = 0
-    for column in range(len(columns)):
+    for column in range(len(ordered)):
         code, previous = 0, np.nan
-        for row in orders[column]:
-            value = columns[column, row]
+        for place in range(ordered.shape[1]):
+            value, row = ordered[column, place], np.uint64(rows[column, place])
             if np.isnan(value):
                 codes[column, row] = 0
             else:
                 code += value != previous
-                codes[column, row], values[start + code], previous = code, value + 0.0, value  # -0 is 0
+                codes[column, row], values[np.uint64(start + code)], previous = code, value, value
         values[start], sizes[column] = np.nan, code + 1
         start += code + 1

@@ -86,9 +86,9 @@ def _read_keys(work: Work, node: Record, rows: Pointer, columns: Pointer) -> Non
     """A key is a row's code above its place in the node. Keys that sort last pad the end."""
     keys, size = work.search.keys, node.size
     codes, row_stride, column_stride = codes_for(work.table, size)
-    offsets = load(columns) * column_stride
+    mask = work.table.code_mask
     for i in range(size):
-        store(keys + i * LANES, gather(codes + rows[i] * row_stride, offsets) << 8 | i)
+        store(keys + i * LANES, (gather(codes + rows[i] * row_stride, columns, column_stride) & mask) << 8 | i)
     for i in range(8):
         store(keys + (size + i) * LANES, NO_CODE)
     if work.table.has_levels:

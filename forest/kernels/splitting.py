@@ -3,8 +3,8 @@
 import numpy as np
 
 from forest.kernels.columns import codes_for, is_categorical, level_ranks
-from forest.kernels.compile import inlined
-from forest.kernels.lanes import LANES, lane_numbers, load, store, where
+from forest.kernels.compile import inlined, routine
+from forest.kernels.lanes import LANES, count_ones, gather, load, permuted, store, true_lanes
 from forest.kernels.layout import NO_CODE, Work
 from forest.kernels.memory import Pointer, Record
 from forest.kernels.randomness import derive
@@ -18,18 +18,14 @@ def split_branch(work: Work, branches: Pointer) -> None:
     if branch.shares_rows:
         branch.start, branch.scored_start = branch.free, branch.free + branch.size
         branch.free += branch.size + branch.scored_size
-    if is_categorical(table, branch.column):
-        ranks, cut = level_ranks(work, branch.column), (branch.lower + branch.upper) / 2
-        size = _divide(work, branch, start, branch.start, branch.size, ranks, cut)
-        scored_size = _divide(work, branch, scored_start, branch.scored_start, branch.scored_size, ranks, cut)
-        branch.missing_right = False
-    else:
-        values = table.values + table.value_starts[branch.column]
-        cut = np.inf if branch.upper == NO_CODE else _midway(values[branch.lower], values[branch.upper])
-        size = _divide(work, branch, start, branch.start, branch.size, None, cut)
-        scored_size = _divide(work, branch, scored_start, branch.scored_start, branch.scored_size, values, cut)
+    branch.missing_right &= not is_categorical(table, branch.column)
+    size = _divide(work, branch, start, branch.start, branch.size, branch.lower)
+    scored_size = 0
     if work.store.wanted:
-        _store_split(work, branch, cut)
+        _store_split(work, branch)
+    elif branch.scored_size:
+        last_left = _last_code_on_the_left(work, branch)
+        scored_size = _divide(work, branch, scored_start, branch.scored_start, branch.scored_size, last_left)
 
     branch.column, branch.gain, branch.shares_rows = -1, np.inf, False
     branch.depth += 1
@@ -52,39 +48,78 @@ def _midway(lower: float, upper: float) -> float:
 
 
 @inlined
-def _divide(work: Work, branch: Record, source: int, target: int, size: int, values: Pointer, cut: float) -> int:
-    """Write the rows that go left, then the others, each in their old order. Return the number on the left.
+def _last_code_on_the_left(work: Work, branch: Record) -> int:
+    """Scored rows, unlike in-bag ones, may have codes between the cut's two neighbours."""
+    lower, upper = np.int64(branch.lower), np.int64(branch.upper)
+    if upper == NO_CODE or is_categorical(work.table, branch.column):
+        return (lower + upper) >> 1
+    values = work.table.values + work.table.value_starts[branch.column]
+    if upper - lower > 1:
+        cut = _midway(values[lower], values[upper])
+        while upper - lower > 1:
+            middle = (lower + upper) >> 1
+            lower, upper = (lower, middle) if values[middle] > cut else (middle, upper)
+    return lower
 
-    In-bag rows need only their codes, and `values` is None. Other rows may lie between the cut's two neighbours.
-    """
-    table, row_stride, column_stride = codes_for(work.table, branch.size)
-    codes, missing_right = table + branch.column * column_stride, branch.missing_right
-    rows, left, right = work.search.rows + source, work.search.rows + target, work.search.cells
-    last_left = np.uint32(branch.lower - missing_right)  # with this subtracted, code 0 wraps round to the top
-    n_right = 0
-    for i in range(size):
-        row = rows[i]
-        code = codes[row * row_stride]
-        if values is None:
-            goes_right = np.uint32(code - missing_right) > last_left
-        else:
-            goes_right = (values[code] > cut) | (missing_right & (values[code] != values[code]))
-        left[i - n_right] = right[n_right] = row
-        n_right += goes_right
-    rest = left + (size - n_right)
-    for i in range(0, n_right, LANES):
-        store(rest + i, where(lane_numbers() < n_right - i, load(right + i), load(rest + i)))
-    return size - n_right
+
+def lane_packings() -> np.ndarray:
+    """For each mask of lanes, an order that puts those lanes first."""
+    is_set = np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1
+    return np.argsort(-is_set, kind="stable").astype(np.int32)
 
 
 @inlined
-def _store_split(work: Work, branch: Record, cut: float) -> None:
+def _divide(work: Work, branch: Record, source: int, target: int, size: int, last_left: int) -> int:
+    """Write the rows that go left, then the others, each in their old order. Return the number on the left."""
+    table, row_stride, column_stride = codes_for(work.table, branch.size)
+    codes, mask, packings = table + branch.column * column_stride, work.table.code_mask, work.search.packings
+    rows, left, right = work.search.rows + source, work.search.rows + target, work.search.cells
+    categorical, side = is_categorical(work.table, branch.column), np.int64(branch.missing_right)
+    following = load(left + size)  # whole sets of lanes are written, so these need putting back
+    n_left = n_right = 0
+    for i in range(0, size, LANES):
+        code = gather(codes, rows + i, row_stride) & mask
+        if categorical:
+            store(right + n_right, code)
+            code = gather(level_ranks(work, branch.column), right + n_right, 1)
+        # Subtracting 1 wraps the missing values' code round to the top.
+        goes_right, row = true_lanes((code - side) & NO_CODE > last_left - side), load(rows + i)
+        goes_left = ~goes_right & ((1 << min(size - i, LANES)) - 1)
+        store(left + n_left, permuted(row, load(packings + goes_left * LANES)))
+        store(right + n_right, permuted(row, load(packings + goes_right * LANES)))
+        n_left += count_ones(goes_left)
+        n_right = i + LANES - n_left
+    for i in range(0, size - n_left, LANES):
+        store(left + n_left + i, load(right + i))
+    store(left + size, following)
+    return n_left
+
+
+@inlined
+def _store_split(work: Work, branch: Record) -> None:
     tree, store = work.tree[0], work.store
     split = store.nodes[tree.start + branch.place]
-    split.cut, split.column, split.child = cut, 2 * branch.column + branch.missing_right, tree.n_nodes
+    split.column, split.child = 2 * branch.column + branch.missing_right, tree.n_nodes
+    if branch.upper == NO_CODE:
+        split.cut = np.inf
+    elif is_categorical(work.table, branch.column):
+        split.cut = (branch.lower + branch.upper) / 2
+    else:
+        cut, start = work.search.cuts[tree.n_cuts], work.table.value_starts[branch.column]
+        cut.place, cut.lower, cut.upper = branch.place, start + branch.lower, start + branch.upper
+        tree.n_cuts += 1
     branch.place = tree.n_nodes
     tree.n_nodes += 2
     at = tree.number * work.table.n_columns + branch.column
     store.splits[at] += 1
     store.gains[at] += branch.gain / tree.weight
     store.mean_gains[at] += branch.gain / (branch.weight if work.table.n_classes else tree.weight / tree.draws)
+
+
+@routine
+def fill_in_cuts(work: Work) -> None:
+    """Look up the finished tree's cuts. Most values miss the cache, and here the misses overlap."""
+    nodes, values = work.store.nodes + work.tree[0].start, work.table.values
+    for i in range(work.tree[0].n_cuts):
+        cut = work.search.cuts[i]
+        nodes[cut.place].cut = _midway(values[cut.lower], values[cut.upper])

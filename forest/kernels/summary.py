@@ -8,8 +8,11 @@ from forest.kernels.compile import inlined
 from forest.kernels.gains import share_log_share
 from forest.kernels.lanes import (
     LANES,
+    Lanes,
     filled,
     float_bits,
+    gather,
+    lane_numbers,
     largest,
     load,
     minimum,
@@ -19,6 +22,7 @@ from forest.kernels.lanes import (
     store,
     to_int,
     total,
+    true_lanes,
     where,
     widened,
 )
@@ -48,42 +52,56 @@ def summarise(work: Work, rows: Pointer, size: int) -> Record:
 
 
 @inlined
+def _read_samples(work: Work, node: Record, rows: Pointer, i: int) -> tuple[Lanes, Lanes]:
+    """The targets and weights of eight rows. Those past the node's end get no weight."""
+    weight = where(lane_numbers() < node.size - i, gather(work.bag.samples + 1, rows + i, 2), 0)
+    target = gather(work.bag.samples, rows + i, 2)
+    store(work.search.weights + i, weight)
+    return target, weight
+
+
+@inlined
 def _summarise_values(work: Work, node: Record, rows: Pointer) -> None:
-    samples, weights, offsets = work.bag.samples, work.search.weights, work.search.offsets
-    origin = samples[2 * rows[0]]  # near the others, so that a large mean costs no precision
-    weight_sum = offset_sum = square_sum = 0.0
-    for i in range(node.size):
-        sample = samples + 2 * rows[i]
-        offset, weight = sample[0] - origin, sample[1]
-        offsets[i], weights[i] = offset, weight
-        weight_sum += weight
-        offset_sum += weight * offset
-        square_sum += weight * offset * offset
-    mean_offset = offset_sum / weight_sum
-    node.weight, node.mean_offset, node.mean = weight_sum, mean_offset, origin + mean_offset
+    origin = work.bag.samples[2 * rows[0]]  # near the others, so that a large mean costs no precision
+    weights = offsets = squares = filled(0.0)
+    for i in range(0, node.size, LANES):
+        target, weight = _read_samples(work, node, rows, i)
+        offset = (target - origin) * weight
+        store(work.search.offsets + i, offset)
+        weights += weight
+        offsets += offset
+        squares += offset * (target - origin)
+    node.weight, offset_sum, square_sum = total(weights), total(offsets), total(squares)
+    node.mean_offset = offset_sum / node.weight
+    node.mean = origin + node.mean_offset
     # Never an underestimate, whatever the rounding, since it keeps the whole residuals from overflowing.
-    impurity = square_sum * (1 + node.size * 2.0**-50) - offset_sum * mean_offset
+    impurity = square_sum * (1 + node.size * 2.0**-50) - offset_sum * node.mean_offset
     node.impurity = impurity if square_sum > 1e-290 else 0.0
 
 
 @inlined
 def _summarise_classes(work: Work, node: Record, rows: Pointer) -> None:
-    samples, weights, slots = work.bag.samples, work.search.weights, work.search.slots
     present, class_weights = work.search.present, work.search.class_weights
-    slot, previous, weight_sum = -1, -1, 0.0
-    for i in range(node.size):  # rows come class by class
-        sample = samples + 2 * rows[i]
-        label, weight = int(sample[0]), sample[1]
-        slot += label != previous
-        previous = label
-        weight_sum += weight
-        weights[i], slots[i], present[slot], class_weights[slot] = weight, slot, label, weight_sum
-    node.weight, node.n_present = weight_sum, slot + 1
-    square_sum = before = 0.0
+    slot, weights = 0, filled(0.0)
+    current = present[0] = np.int32(work.bag.samples[2 * rows[0]])
+    for i in range(0, node.size, LANES):  # rows come class by class
+        target, weight = _read_samples(work, node, rows, i)
+        label, slots = where(lane_numbers() < node.size - i, to_int(target), -1), filled(np.int32(slot))
+        while true_lanes(label > current):
+            later = label > current
+            class_weights[slot] = total(weights + where(label == current, weight, 0))
+            slot, weights, weight = slot + 1, filled(0.0), where(later, weight, 0)
+            current = present[slot] = smallest(where(later, label, NO_CODE))
+            slots = where(later, slot, slots)
+        weights += weight
+        store(work.search.slots + i, slots)
+    class_weights[slot], node.n_present = total(weights), slot + 1
+    weight_sum = square_sum = 0.0
     for slot in range(node.n_present):
-        class_weights[slot], before = class_weights[slot] - before, class_weights[slot]
+        weight_sum += class_weights[slot]
         square_sum += class_weights[slot] * class_weights[slot]
-    node.impurity = weight_sum - square_sum / weight_sum if node.n_present > 1 else 0.0
+    node.weight = weight_sum
+    node.impurity = max(weight_sum - square_sum / weight_sum, 1e-300) if node.n_present > 1 else 0.0
 
 
 @inlined
@@ -95,7 +113,6 @@ def make_whole(work: Work, node: Record) -> None:
     weight_unit = _power_of_two_below(_WHOLE / node.weight) if work.bag.weighted else 1.0
     value_unit = 1.0 if classes else _WHOLE / (math.sqrt(node.weight) * math.sqrt(node.impurity))
 
-    store(weights + node.size, 0.0)
     weight_sum, value_sum, lightest = filled(np.int32(0)), filled(np.int32(0)), filled(np.int32(NO_CODE))
     for i in range(0, node.size, LANES):
         weight = load(weights + i)
@@ -103,7 +120,7 @@ def make_whole(work: Work, node: Record) -> None:
         if classes:
             value = load(slots + i)
         else:
-            value = to_int(rounded((load(offsets + i) - node.mean_offset) * weight * value_unit))
+            value = to_int(rounded((load(offsets + i) - node.mean_offset * weight) * value_unit))
         store(pairs + i, widened(value) << 32 | widened(whole))
         weight_sum += whole
         value_sum += value
