@@ -26,16 +26,17 @@ def grow(dataset: Dataset, settings: Settings, trees: range, stop: StopFlag | No
     work = new_work(dataset, settings, settings.grid, trees, None, stop or StopFlag())
     store, scale = work.store, dataset.target_range.scale
     parts = [store.nodes[: work.tree[0]["start"]].view(np.uint8).copy() for _ in _run(work, trees)]
+    uses = store.uses[: store.use_starts[-1]].copy()
     with np.errstate(over="ignore"):
-        gains, mean_gains = store.gains * scale * scale, store.mean_gains * scale * scale
+        for gain in ("gain", "rforest_gain"):
+            uses[gain] = uses[gain] * scale * scale
     return Trees(
         nodes=(np.concatenate(parts) if len(parts) > 1 else parts[0]).view(store.nodes.dtype),
         starts=np.concatenate([[0], np.cumsum(store.sizes)]),
         level_counts=dataset.level_counts,
         level_ranks=work.table.level_ranks,
-        gains=gains,
-        mean_gains=mean_gains,
-        splits=store.splits,
+        uses=uses,
+        use_starts=store.use_starts,
         n_classes=dataset.n_classes,
         target_scale=scale,
     )

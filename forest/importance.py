@@ -64,13 +64,14 @@ def importances(
         raise ValueError(f"there is no importance {min(unknown)!r}; choose from {', '.join(MEASURES)}")
     found = {}
     if "impurity" in measures:
-        found["impurity"] = Importance(trees.gains.sum(axis=0) / len(trees))
+        found["impurity"] = Importance(trees.column_totals(trees.uses["gain"]) / len(trees))
     if out_of_bag := [measure for measure in ("permutation", "corrected") if measure in measures]:
         sums = _OutOfBag(trees, dataset, settings, out_of_bag).add_up(threads, resume, on_block)
         for measure in out_of_bag:
             found |= _summarise(measure, sums, trees.target_scale)
     if "mean_gain" in measures:
-        found["mean_gain"] = Importance(trees.mean_gains.sum(axis=0) / np.maximum(trees.splits.sum(axis=0), 1))
+        gains, splits = (trees.column_totals(trees.uses[field]) for field in ("rforest_gain", "splits"))
+        found["mean_gain"] = Importance(gains / np.maximum(splits, 1))
     return found
 
 
@@ -136,7 +137,8 @@ class _OutOfBag:
 
     def _measure_block(self, block: range) -> _Block:
         routes = routes_of(self.trees, block)
-        predictors = np.flatnonzero(self.trees.splits[block.start : block.stop].any(axis=0))
+        first, last = self.trees.use_starts[[block.start, block.stop]]
+        predictors = np.unique(self.trees.uses["column"][first:last])
         bags, weights = self._bags(block, routes, predictors)
         out_weights = (bags.draws == 0) * self.rows["weight"]
         has_rows = out_weights.any(axis=1)

@@ -25,7 +25,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
-from forest.kernels.nodes import MAX_TREES, NODE
+from forest.kernels.nodes import MAX_TREES, NODE, USE
 from forest.schema import Column, Schema
 from forest.trees import Trees, level_starts
 
@@ -113,9 +113,8 @@ def _contents(header: dict[str, Any], members: Mapping[str, Any]) -> Contents:
 
     nodes = np.empty(len(cuts), NODE)
     nodes["cut"], nodes["column"], nodes["child"] = cuts, columns, children
-    no_gains = np.broadcast_to(0.0, (n_trees, n_columns))  # scoring needs none, so the file has none
-    no_splits = np.broadcast_to(np.int32(0), no_gains.shape)
-    trees = Trees(nodes, starts, schema.level_counts, ranks, no_gains, no_gains, no_splits, len(classes), scale)
+    no_uses = np.zeros(0, USE), np.zeros(n_trees + 1, np.int64)  # scoring needs none, so the file has none
+    trees = Trees(nodes, starts, schema.level_counts, ranks, *no_uses, len(classes), scale)
     return trees, schema, classes, metadata
 
 

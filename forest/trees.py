@@ -6,13 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
-_PER_TREE = ("level_ranks", "gains", "mean_gains", "splits")
-
 
 def level_starts(level_counts: np.ndarray) -> np.ndarray:
     """Where each column's slots begin in a row of `Trees.level_ranks`, and last, where they all end."""
     slots = np.where(level_counts < 0, 0, level_counts + 2)
     return np.concatenate([[0], np.cumsum(slots)]).astype(np.int64)
+
+
+def _joined_starts(parts: Iterable[np.ndarray]) -> np.ndarray:
+    return np.cumsum(np.concatenate([[0], *map(np.diff, parts)]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +26,8 @@ class Trees:
     level_counts: np.ndarray  # int64[columns]: -1 unless the column is categorical
     # int32[trees, slots]: a categorical column has a slot for missing, one per level, then one for a level never seen.
     level_ranks: np.ndarray
-    gains: np.ndarray  # float64[columns] per tree: summed falls in impurity, times the node's share of the weight
-    mean_gains: np.ndarray  # the same as rforest counts them: unweighted for classes, in squared error for regression
-    splits: np.ndarray  # int32[columns] per tree: how many nodes split on the column
+    uses: np.ndarray  # USE records of one tree after another, for the predictors that it splits on
+    use_starts: np.ndarray  # int64[trees + 1]
     n_classes: int  # 0 for regression
     target_scale: float  # a power of two above half of every leaf's magnitude; 1 for classes
 
@@ -39,9 +40,13 @@ class Trees:
 
     def head(self, count: int) -> Self:
         """The first `count` trees, which are the forest of that size."""
-        starts = self.starts[: count + 1]
-        per_tree = {name: getattr(self, name)[:count] for name in _PER_TREE}
-        return replace(self, nodes=self.nodes[: starts[-1]], starts=starts, **per_tree)
+        starts, use_starts = self.starts[: count + 1], self.use_starts[: count + 1]
+        nodes, ranks, uses = self.nodes[: starts[-1]], self.level_ranks[:count], self.uses[: use_starts[-1]]
+        return replace(self, nodes=nodes, starts=starts, level_ranks=ranks, uses=uses, use_starts=use_starts)
+
+    def column_totals(self, per_use: np.ndarray) -> np.ndarray:
+        """Add up a number for each of `uses`, by column."""
+        return np.bincount(self.uses["column"], per_use, len(self.level_counts)).astype(np.float64)
 
     @classmethod
     def join(cls, blocks: Iterable[Self]) -> Self:
@@ -53,13 +58,18 @@ class Trees:
             end = len(nodes)
             nodes.resize(end + len(block.nodes), refcheck=False)  # large blocks of memory grow without a copy
             nodes.view(np.uint8)[end * nodes.itemsize :] = block.nodes.view(np.uint8)
-            rest.append(replace(block, nodes=nodes[:0].copy(), starts=block.starts[1:] + end))
+            rest.append(replace(block, nodes=nodes[:0].copy()))
         if nodes is None:
             raise ValueError("a forest needs at least one tree")
-        per_tree = {name: np.concatenate([getattr(block, name) for block in rest]) for name in _PER_TREE}
-        starts = np.concatenate([[0], *(block.starts for block in rest)]).astype(np.int64)
-        scale = max(block.target_scale for block in rest)
-        return replace(rest[0], nodes=nodes, starts=starts, target_scale=scale, **per_tree)
+        return replace(
+            rest[0],
+            nodes=nodes,
+            starts=_joined_starts(block.starts for block in rest),
+            level_ranks=np.concatenate([block.level_ranks for block in rest]),
+            uses=np.concatenate([block.uses for block in rest]),
+            use_starts=_joined_starts(block.use_starts for block in rest),
+            target_scale=max(block.target_scale for block in rest),
+        )
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}

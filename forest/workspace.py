@@ -9,7 +9,7 @@ from forest.kernels import layout
 from forest.kernels.lanes import LANES
 from forest.kernels.layout import Rules, Scores, Search, Store, Table, Work
 from forest.kernels.levels import rank_levels
-from forest.kernels.nodes import NODE
+from forest.kernels.nodes import NODE, USE
 from forest.kernels.randomness import shuffle_columns
 from forest.kernels.sampling import Bag
 from forest.kernels.sorting import sorting_networks
@@ -166,15 +166,14 @@ def _aligned(size: int, dtype: type) -> np.ndarray:
 
 
 def _store(dataset: Dataset, n_drawable: int, n_trees: int) -> Store:
-    shape = (n_trees, dataset.n_columns)
     return Store(
         wanted=n_trees > 0,
         nodes=np.empty(_NODES_PER_CALL + 2 * n_drawable if n_trees else 0, NODE),
         room=_NODES_PER_CALL,
         sizes=np.zeros(n_trees, np.int64),
-        gains=np.zeros(shape),
-        mean_gains=np.zeros(shape),
-        splits=np.zeros(shape, np.int32),
+        uses=np.zeros(n_trees * min(dataset.n_columns, n_drawable), USE),
+        use_starts=np.zeros(n_trees + 1, np.int64),
+        last_use=np.full(dataset.n_columns, -1),
     )
 
 

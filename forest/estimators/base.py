@@ -112,9 +112,9 @@ class BaseForest(BaseEstimator):
     def feature_importances_(self) -> np.ndarray:
         """Impurity importance. Each tree's sums to 1 before they are averaged."""
         check_is_fitted(self)
-        gains = self.trees_.gains
-        totals = gains.sum(axis=1, keepdims=True)
-        shares = (gains / np.where(totals > 0, totals, 1)).sum(axis=0)
+        gains, tree = self.trees_.uses["gain"], np.repeat(np.arange(len(self.trees_)), np.diff(self.trees_.use_starts))
+        totals = np.bincount(tree, gains)
+        shares = self.trees_.column_totals(gains / np.where(totals > 0, totals, 1)[tree])
         return shares / (shares.sum() or 1)
 
     @property

@@ -27,6 +27,8 @@ def _grow_trees(work: Work, first_tree: int, done: int, count: int) -> int:
     tree.start = 0
     while done < count and tree.start <= work.store.room and not work.stop[0]:
         tree.number, tree.n_nodes, tree.n_leaves, tree.n_cuts = done, 1, 1, 0
+        if work.store.wanted:
+            work.store.use_starts[done + 1] = work.store.use_starts[done]
         _plant(work, first_tree + done, branches[0])
         waiting = 1
         while waiting and not work.stop[0]:

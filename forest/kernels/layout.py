@@ -181,9 +181,9 @@ class Store(NamedTuple):
     nodes: Pointer
     room: int  # no further tree starts beyond this node
     sizes: Pointer  # int64[trees]
-    gains: Pointer
-    mean_gains: Pointer
-    splits: Pointer
+    uses: Pointer
+    use_starts: Pointer
+    last_use: Pointer  # int64[columns]: where in `uses` each column was last entered, or -1
 
 
 class Scores(NamedTuple):

@@ -17,6 +17,10 @@ from forest.kernels.compile import inlined
 
 NODE = np.dtype([("cut", np.float64), ("column", np.int32), ("child", np.int32)], align=True)
 
+# What one tree made of one predictor. `gain` sums the falls in impurity, each times its node's share of the weight.
+# `rforest_gain` sums them as rforest does: not weighted for classes, and in summed squared error for regression.
+USE = np.dtype([("gain", np.float64), ("rforest_gain", np.float64), ("column", np.int32), ("splits", np.int32)])
+
 # Sums over trees must not depend on their order. Every term is a multiple of one unit and below 2**37 of them,
 # so float64 adds MAX_TREES terms without rounding. Class shares are stored that way, through `coarse`.
 MAX_TREES = 2**16

@@ -110,10 +110,14 @@ def _store_split(work: Work, branch: Record) -> None:
         tree.n_cuts += 1
     branch.place = tree.n_nodes
     tree.n_nodes += 2
-    at = tree.number * work.table.n_columns + branch.column
-    store.splits[at] += 1
-    store.gains[at] += branch.gain / tree.weight
-    store.mean_gains[at] += branch.gain / (branch.weight if work.table.n_classes else tree.weight / tree.draws)
+    if store.last_use[branch.column] < store.use_starts[tree.number]:
+        store.last_use[branch.column] = store.use_starts[tree.number + 1]
+        store.use_starts[tree.number + 1] += 1
+    use = store.uses[store.last_use[branch.column]]
+    use.column = branch.column
+    use.splits += 1
+    use.gain += branch.gain / tree.weight
+    use.rforest_gain += branch.gain / (branch.weight if work.table.n_classes else tree.weight / tree.draws)
 
 
 @routine

@@ -97,7 +97,7 @@ def test_max_leaves_takes_the_best_gain_first():
         leaves += [nodes[best]["child"], nodes[best]["child"] + 1]
         expected += gains[best] / plain.weight.sum()
         limited = grow(dataset, replace(settings, max_leaves=n_leaves), range(1))
-        assert (len(limited.nodes), limited.gains.sum()) == (2 * n_leaves - 1, pytest.approx(expected, rel=1e-4))
+        assert (len(limited.nodes), limited.uses["gain"].sum()) == (2 * n_leaves - 1, pytest.approx(expected, rel=1e-4))
 
 
 def test_more_stop_rules_than_one_pass_holds():

@@ -47,7 +47,7 @@ def check_tree(dataset, settings, tree=0):
         excess = plain.weight[rows[right]].sum() / plain.weight[rows].sum() - 0.5
         if present.all() and dataset.level_counts[column] < 0 and abs(excess) > 1e-6:
             assert node["column"] % 2 == (excess > 0), "values missing later follow the heavier child"
-    np.testing.assert_allclose(trees.gains[0], gains, rtol=1e-3, atol=1e-7)
+    np.testing.assert_allclose(trees.column_totals(trees.uses["gain"]), gains, rtol=1e-3, atol=1e-7)
 
 
 @pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
@@ -94,4 +94,4 @@ def test_a_node_tries_numvars_columns(numvars):
     rng = np.random.default_rng(6)
     values = rng.random((60, 20))
     trees = grow(Dataset.encode(values, values[:, 13] > 0.5, n_classes=2), Settings(numvars, depth=1), range(4000))
-    assert trees.splits[:, 13].mean() == pytest.approx(numvars / 20, abs=0.025)
+    assert np.mean(trees.uses["column"] == 13) == pytest.approx(numvars / 20, abs=0.025)
