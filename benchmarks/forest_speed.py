@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import argparse
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -245,6 +246,7 @@ def main() -> None:
     run = Run(
         options.cases, options.peers, options.threads, time.process_time if options.cpu_time else time.perf_counter
     )
+    warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")  # a few rows, at 20 trees
     for case in cases.COMPILE:  # so that no timing includes compiling, or loading a library
         data = case.data()
         for library in ("ours", *run.peers):

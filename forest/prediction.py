@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from forest.dataset import Dataset
 
 _NONE_DRAWN = np.zeros((0, 0), bool)
-_MOST_ROWS, _MOST_CELLS = 2**14, 2**21  # in one call of a kernel, which cannot be interrupted
+_MOST_WALKS, _MOST_CELLS = 2**24, 2**21  # in one call of a kernel, which cannot be interrupted
 _TREES_TO_SORT, _ROWS_TO_SORT = 40, 2000  # with fewer, sorting the rows costs more than it saves
 _WALKS_FOR_A_THREAD = 20_000  # fewer take less time than starting a thread
 
@@ -117,7 +117,7 @@ def _for_parts(work: Callable[[slice], None], trees: Trees, n_trees: int, values
         raise ValueError(f"the forest needs rows of {len(trees.level_counts)} values, not an array of {values.shape}")
     rows = len(values)
     threads = max(1, min(threads, rows * n_trees // _WALKS_FOR_A_THREAD))
-    waves = 1 + max(rows // _MOST_ROWS, values.size // _MOST_CELLS) // threads
+    waves = 1 + max(rows * n_trees // _MOST_WALKS, values.size // _MOST_CELLS) // threads
     size = max(1, -(-rows // (waves * threads)))
     for _ in in_order(work, (slice(first, first + size) for first in range(0, rows, size)), threads):
         pass
