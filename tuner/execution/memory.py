@@ -15,7 +15,7 @@ from tuner.execution.jobs import Sweep
 from tuner.execution.machine import memory_limit
 
 AUTO_SHARE = 0.6  # of the machine's or container's memory
-LIBRARY_BYTES = 450_000_000  # Python, the libraries, the compiler and the report's charts
+LIBRARY_BYTES = 520_000_000  # Python, the libraries, a first run's compile and the report's charts
 BYTES_PER_CELL = 24  # at most: its value, its code by column and by row, and its place among the distinct values
 BYTES_PER_ROW_AND_OUTPUT = 120  # the predictions of every model, and the per-row losses
 USABLE_SHARE = 0.85  # of what the table leaves; the rest covers the allocator's waste and short-lived copies

@@ -4,7 +4,7 @@ A call runs in waves of blocks. Between waves nothing is under way, and what has
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
@@ -84,7 +84,7 @@ class Workers:
         scored: np.ndarray | None = None,
         spread: bool = False,
         label: str = "",
-    ) -> Iterator[Tally]:
+    ) -> Generator[Tally, None, None]:
         """The tally of each range in turn. Short ranges run side by side, so that they too fill every thread."""
         job, pace = Sweep(settings, grid, scored, spread), Pace(self._runner.block_seconds)
         room_to_run_ahead = self._memory.most_tallies(dataset, job) > 2 * self._runner.slots

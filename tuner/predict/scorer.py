@@ -34,6 +34,7 @@ class Scorer:
         self._shift = ShiftCounter(model.schema, self._profile)
         self._scores: RunningScores | None = None
         self._rows = 0
+        self._notes: tuple[str, ...] = ()
 
     def score(self, chunk: Chunk) -> pd.DataFrame:
         values = self._model.schema.matrix(chunk.predictors)
@@ -43,6 +44,7 @@ class Scorer:
         small = len(chunk) * len(self._model.trees) < ROW_TREES_WORTH_THREADS and self._jobs is None
         predictions = forest.predict(self._model.trees, values, 1 if small else thread_count(self._jobs))
         self._rows += len(chunk)
+        self._notes = chunk.notes
         self._shift.add(values)
         if chunk.target is not None:
             from tuner.predict.running_scores import RunningScores
@@ -69,6 +71,7 @@ class Scorer:
             rows_with_target=self._scores.rows if self._scores else None,
             scores=self._scores.scores() if self._scores else {},
             scale=f"{transform}({target})" if transform in INVERSES else target,
+            notes=self._notes,
         )
 
     def _outputs(self, predictions: np.ndarray) -> dict[str, Any]:

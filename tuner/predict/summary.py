@@ -27,6 +27,7 @@ class ScoringSummary:
     rows_with_target: int | None  # None when the file has no target column
     scores: dict[str, float | None]
     scale: str  # what the scores measure, such as log(price)
+    notes: tuple[str, ...]  # on how the file was read, such as a totals row that was skipped
 
     def as_dict(self) -> dict[str, Any]:
         flags = [{"kind": flag.kind, "column": flag.column, "rows": rows} for flag, rows in self.flags.items()]
@@ -34,7 +35,7 @@ class ScoringSummary:
 
     def __str__(self) -> str:
         opening = f"Scored {_rows(self.rows)}" + (f" into {self.out}" if self.out else ".")
-        return "\n".join([opening, *self.flag_lines(), self._shift_line(), *self._score_lines()])
+        return "\n".join([opening, *self.notes, *self.flag_lines(), self._shift_line(), *self._score_lines()])
 
     def flag_lines(self) -> Iterator[str]:
         if not self.flags:

@@ -132,6 +132,13 @@ def test_strict_scoring_refuses_them_and_writes_nothing(score, tmp_path):
     assert len(score(unusual()[:1], strict=True)[0]) == 1
 
 
+def test_the_summary_says_when_a_line_was_not_taken_for_a_row(classes, tmp_path):
+    (tmp_path / "new.csv").write_text(customers()[:30].to_csv(index=False) + "\nSource: the sales office\n")
+    summary = predict_file(classes.folder, tmp_path / "new.csv", tmp_path / "out.csv", quiet=True)
+    assert summary.rows == 30
+    assert summary.notes and summary.notes[-1] in str(summary)
+
+
 def test_the_summary_names_the_shifted_column(score):
     assert score(customers())[1].shifted == {}
     assert list(score(customers().assign(income=lambda frame: frame["income"] + 10))[1].shifted) == ["income"]
