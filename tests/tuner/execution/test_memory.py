@@ -52,8 +52,8 @@ def test_fewer_threads_run_when_their_tallies_would_not_fit(dataset, monkeypatch
 def test_a_refusal_s_estimate_and_remedies_are_true(dataset):
     with pytest.raises(UserError, match="5,000 trees") as refusal:
         budget(30).check_forest(dataset, SETTINGS, 5000)
-    needed, most = re.search(r"about (\d+) MB .* at most (\d+) trees", str(refusal.value)).groups()
-    MemoryBudget(int(needed) * 10**6).check_forest(dataset, SETTINGS, 5000)
+    needed, most = re.search(r"about ([\d.]+) GB .* at most (\d+) trees", str(refusal.value)).groups()
+    MemoryBudget(round(float(needed) * 1e9)).check_forest(dataset, SETTINGS, 5000)
     budget(30).check_forest(dataset, SETTINGS, int(most))
     budget(30).check_forest(dataset, Settings(numvars=2, lsize=200), 5000)
     assert 8e6 < forest.grow(dataset, SETTINGS, range(int(most))).nbytes < 15e6
