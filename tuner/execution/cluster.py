@@ -17,6 +17,7 @@ from tuner.execution.runners import Runner, submitted_ahead
 try:
     import dask.config
     import distributed
+    from distributed.utils import silence_logging_cmgr
 
     from tuner.execution.shipping import Shipped, Shipper
 except ImportError:
@@ -114,6 +115,7 @@ class Cluster(Runner):
 def connect(address: str, local_workers: int) -> Iterator[distributed.Client]:
     """A client of the scheduler at `address`, or for "local" of a new cluster that ends with the block."""
     with ExitStack() as stack:
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # each failure gets one message of ours instead
         scheduler = stack.enter_context(_local_cluster(local_workers)) if address == "local" else address
         try:
             client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
