@@ -8,7 +8,7 @@ corrected    `impurity` measured against out-of-bag rows, which is zero on avera
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -86,7 +86,7 @@ class _Block:
 
 
 class _OutOfBag:
-    def __init__(self, trees: Trees, dataset: Dataset, settings: Settings, measures: list[str]) -> None:
+    def __init__(self, trees: Trees, dataset: Dataset, settings: Settings, measures: Sequence[str]) -> None:
         self.trees, self.dataset, self.settings, self.measures = trees, dataset, settings, measures
         random = np.random.default_rng(settings.seed % 2**64)
         weight = np.ones(dataset.n_rows) if dataset.weight is None else dataset.weight

@@ -16,6 +16,7 @@ Kind = Literal["numeric", "categorical", "date"]
 _KINDS = get_args(Kind)
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "timedelta", "timedelta64", "empty"}
 _DATES = {"datetime64", "datetime", "date"}
+_TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # the units that pandas has
 _FEW_ROWS = 50  # looking each of these up takes less time than setting up a hash table
 
 
@@ -153,7 +154,7 @@ def _level_text(value: object) -> str:
 
 def _seconds(times: np.ndarray) -> np.ndarray:
     """Whole seconds and their fraction are converted apart, so that an instant is one number in every unit."""
-    ticks_per_second = np.timedelta64(1, "s") // np.timedelta64(1, np.datetime_data(times.dtype)[0])
+    ticks_per_second = _TICKS_PER_SECOND[np.datetime_data(times.dtype)[0]]
     whole, ticks = np.divmod(times.view(np.int64), ticks_per_second)
     return np.where(np.isnat(times), np.nan, whole + ticks / ticks_per_second)
 

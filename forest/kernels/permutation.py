@@ -86,7 +86,7 @@ def _queue_strays(work: Shuffle, node: Record, first: int, stop: int, gone: Poin
     strays &= ~gone[word]
     gone[word] |= strays
     while strays:
-        position, swap = 64 * word + np.int64(trailing_zeros(strays)), work.swaps[waiting]
+        position, swap = 64 * word + int(np.int64(trailing_zeros(strays))), work.swaps[waiting]
         offset = walkers[position].row * work.cells.width
         work.positions[waiting], work.offsets[waiting] = position, offset
         work.at[waiting] = node.child + (position < right_from)
