@@ -1,11 +1,15 @@
 """The recipe: read, split, sweep iterations, sweep numvars, grow the final forest, compare it, write the run folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+import pyarrow
 
 from tuner.config import Config
 from tuner.execution import CHECKPOINTS_NAME, MemoryBudget, Progress, Workers
+from tuner.execution.machine import thread_count
 from tuner.report import write_report
 from tuner.results import files
 from tuner.results.details import gather_details
@@ -43,7 +47,7 @@ def run_pipeline(
     """Return the run folder. All that can be refused is refused before it is touched."""
     with Progress(quiet) as progress:
         clock = Clock(started, config.tuning.time_budget_seconds, lambda: progress.compile_seconds)
-        with clock.timing("read"), progress.stage("Reading the table"):
+        with clock.timing("read"), progress.stage("Reading the table"), _reading_threads(jobs):
             table = load_table(config, frame)
             identity = run_identity(config, table.digest)
         folder = folder or default_folder(config, identity)
@@ -119,3 +123,14 @@ def _tune(study: Study, space: Space, folder: Path, identity: str) -> None:
     with timing("report"), study.progress.stage("Writing the report"):
         write_report(folder)
     files.write_json(folder / "summary.json", summary | {"seconds": study.clock.timings()})
+
+
+@contextmanager
+def _reading_threads(jobs: int | None) -> Iterator[None]:
+    """Hold Arrow to --jobs as well. Its setting is the whole process's, so it is put back."""
+    before = pyarrow.cpu_count()
+    pyarrow.set_cpu_count(thread_count(jobs))
+    try:
+        yield
+    finally:
+        pyarrow.set_cpu_count(before)

@@ -140,7 +140,7 @@ def _check_drawn(split: Split, table: Table, config: Config, validation: float) 
                 f"{config.locate('split.' + name)} of {share:g} holds out no row, as {table.source} has too few "
                 f"{units}{' of each class' if split.strata is not None else ''}. Raise it, or set it to 0."
             )
-    if split.fold is not None and not np.isin(np.arange(config.split.folds) + 1, split.fold).all():
+    if split.fold is not None and np.count_nonzero(np.unique(split.fold)) != config.split.folds:
         raise UserError(f"{config.locate('split.folds')} is too many for the {units} of {table.source}. Use fewer.")
 
 

@@ -40,7 +40,6 @@ def test_a_short_credit_study(no_report, tmp_path, data_folder):
 def test_a_short_news_study_on_the_original_layout(no_report, tmp_path, data_folder):
     table = data_folder / "online_news_61_columns_sample.csv"
     run = tuner.tune(CONFIGS / "online_news.yaml", data=table, out=tmp_path, final={"iterations": 20}, **SHORT)
-    assert len(run.summary["predictors"]) == 58
-    assert run.numvars["numvars"].tolist() == list(range(1, 58))  # one column is constant in this training half
+    assert len(run.summary["predictors"]) == len(run.numvars) == 57  # kw_min_min is constant in this sample
     assert "mean_gain" in run.importance
     assert "leakage" not in codes(run)

@@ -17,7 +17,7 @@ from tuner.search.study import Study
 from tuner.search.sweep import Sweep, SweepPlan, Trial
 
 FIRST_ROUND_TREES = 16
-FIRST_ROUND_TREE_ROWS = 200_000  # a smaller table needs more trees before anything can be told
+FIRST_ROUND_TREE_ROWS = 160_000  # a smaller table needs more trees before anything can be told
 FIRST_ROUND_PART = 0.7  # of the time that a budget gives the sweep
 FINALISTS = 2  # values of numvars that halving leaves
 

@@ -1,7 +1,7 @@
 """From tallies to the figures of a curve's point, on the out-of-bag and the validation rows. Test rows play no part."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -57,8 +57,12 @@ class Scorer:
     def point(self, tallies: Sequence[Tally], numvars: int = 0, rule: int = 0) -> Point:
         """Score the grid point with these indices, given each fold's tally."""
         study, choose_on = self._study, self._study.config.choose_on
-        predictions = self._by_part([tally.predictions(numvars, rule) for tally in tallies])
-        counts = self._by_part([tally.counts for tally in tallies])
+        pieces = {part: self._pieces(tallies, part, numvars, rule) for part in self._samples}
+
+        def by_part(read: Callable[[Tally], np.ndarray]) -> dict[str, np.ndarray]:
+            return {part: _joined([read(piece) for piece in pieces[part]]) for part in pieces}
+
+        predictions, counts = by_part(Tally.predictions), by_part(lambda tally: tally.counts)
         figures = {"oob": np.nan, "validation": np.nan, "oob_rows": int(np.count_nonzero(counts["oob"]))}
         for part, sample in self._samples.items():
             figures |= _with_interval(part, stats.estimate(study.metric, sample, predictions[part]))
@@ -69,7 +73,7 @@ class Scorer:
         if not tallies[0].has_spread:
             return Point(figures, losses, None, Convergence())
 
-        variances = self._by_part([tally.tree_variance(numvars, rule) for tally in tallies])
+        variances = by_part(Tally.tree_variance)
         spreads = {part: (self._samples[part], predictions[part], variances[part], counts[part]) for part in counts}
         if study.metric_is_squared:
             for part, spread in spreads.items():
@@ -89,12 +93,18 @@ class Scorer:
         gap = stats.mean_estimate(self.choice_sample, np.subtract(losses, best, dtype=np.float64))
         return bool(gap.low > 0 or np.isnan(gap.value))
 
-    def _by_part(self, by_fold: list[np.ndarray]) -> dict[str, np.ndarray]:
-        pairs = list(zip(by_fold, self.folds, strict=True))
-        return {
-            part: np.concatenate([values.take(fold.positions[part], axis=0) for values, fold in pairs])
-            for part in self._samples
-        }
+    def _pieces(self, tallies: Sequence[Tally], part: str, numvars: int, rule: int) -> list[Tally]:
+        """Each fold's tally for one part and one point. Its sums lie far apart, so they are gathered only once."""
+        pieces = []
+        for tally, fold in zip(tallies, self.folds, strict=True):
+            rows = fold.positions[part]
+            sums = tally.sums[:, numvars, rule][rows][:, None, None]
+            pieces.append(replace(tally, rows=tally.rows[rows], counts=tally.counts[rows], sums=sums))
+        return pieces
+
+
+def _joined(arrays: list[np.ndarray]) -> np.ndarray:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _with_interval(name: str, estimate: stats.Estimate) -> dict[str, float]:

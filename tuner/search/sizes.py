@@ -17,7 +17,7 @@ from tuner.search.space import Space, at
 from tuner.search.study import Study
 
 ELBOW_TOLERANCE = 0.01
-CURVE_TOLERANCE = 0.005
+CURVE_TOLERANCE = 0.0075
 FINAL_TOLERANCE = 0.002
 FEWEST_AUTO_TREES = 100
 MOST_AUTO_TREES = 1000

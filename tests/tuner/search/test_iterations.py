@@ -7,8 +7,8 @@ def test_auto_grows_until_the_curve_is_level(quick_tune, noisy_table):
     run = quick_tune(noisy_table(600), forest=ONE_SETTING)
     last = run.iterations.iloc[-1]
     assert 50 <= last["iterations"] < 1000
-    # An out-of-bag row has 37% of the trees, so it is 1 / 0.37 times as far from the limit as the 0.5% allowed.
-    assert 0 < last["oob"] / last["oob_endless"] - 1 < 0.005 / 0.35
+    # An out-of-bag row has 37% of the trees, so it is 1 / 0.37 times as far from the limit as the 0.75% allowed.
+    assert 0 < last["oob"] / last["oob_endless"] - 1 < 0.0075 / 0.35
     assert run.summary["chosen"]["iterations"] >= last["iterations"]
 
 
