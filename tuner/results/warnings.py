@@ -31,7 +31,16 @@ def result_warnings(findings: Findings) -> list[stats.RunWarning]:
             break
 
     if study.config.tuning.rule == "lowest":  # `simplest` seeks out the edge
-        chosen = describe(findings.choice.chosen.settings, classes)
-        found += stats.edge_warnings(chosen, findings.tried, findings.space.most_numvars)
+        found += _edge_warnings(findings)
     squared = stats.score(stats.squared_metric(len(classes)), sample, fit.predictions[rows]) ** (1 if classes else 2)
     return found + stats.plateau_warnings(fit.trees, fit.noise, max(squared, study.least_loss))
+
+
+def _edge_warnings(findings: Findings) -> list[stats.RunWarning]:
+    """`auto` stops short of all predictors, or of lsize 1, only where a limit was set. No wider range would help."""
+    space = findings.space
+    chosen = describe(findings.choice.chosen.settings, findings.study.table.classes)
+    for key, limit in (("numvars", space.grid.numvars[-1]), ("lsize", space.grid.rules[0].lsize)):
+        if key in space.raced and chosen[key] == limit:
+            del chosen[key]
+    return stats.edge_warnings(chosen, findings.tried, space.most_numvars)

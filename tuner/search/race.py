@@ -5,6 +5,7 @@ Its rounds depend only on the table, so a search cut short at t trees equals one
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 from forest import Grid, Settings, tally_bytes
@@ -24,38 +25,18 @@ FINALISTS = 2  # values of numvars that halving leaves
 
 def sweep_settings(study: Study, space: Space, trees: int) -> tuple[list[Trial], Scorer]:
     """Every setting's trial, and the scorer that can compare them."""
-    plan = _plan(study, space)
+    plan = _plan(study, space, trees)
     sweeps = [Sweep(study, plan, family, space.grid) for family in space.families]
-    clock, allowance = study.clock, study.clock.allowance("numvars")
-    goal = min(_first_round(study), trees) if plan.is_raced else trees
-    done, seconds_each = 0, 0.0
-    if clock.is_limited and goal > FEWEST_TREES:
-        started, done = clock.now(), min(max(study.workers.threads, 2), goal)
-        for sweep in sweeps:
-            sweep.grow(done)
-        seconds_each = (clock.now() - started) / done
-
-    def affordable(goal: int) -> int:
-        kept = done if plan.keeps_tallies else 0
-        return kept + allowance.affords(goal - kept, seconds_each)
-
-    size = max(affordable(goal), done, min(FEWEST_TREES, goal))
-    by_endless = plan.is_raced and study.metric_is_squared and size >= FEWEST_TREES
     trials: dict[Settings, Trial] = {}
-    while True:
-        started = clock.now()
-        rounds = [sweep.trials(size, by_endless) for sweep in sweeps]
-        trials |= {trial.settings: trial for latest in rounds for trial in latest}
-        seconds_each = (clock.now() - started) / max(size - done * plan.keeps_tallies, 1)
-        was_cut, done, goal = size < goal, size, min(2 * size, trees)
-        size = affordable(goal)
-        if was_cut or size <= done:
-            break
-        for sweep, latest in zip(sweeps, rounds, strict=True):
-            sweep.narrow(_contenders(study, space, plan.scorer, latest))
-    study.record_trees("tuning.keep_iterations", "the sweep of settings", trees, done)
+    last_round: dict[Sweep, list[Trial]] = {}
+    for size in _rounds(study, plan, sweeps, trees):
+        for sweep, scored in last_round.items():
+            sweep.narrow(_contenders(study, space, plan.scorer, scored))
+        last_round = {sweep: sweep.trials(size) for sweep in sweeps}
+        trials |= {trial.settings: trial for scored in last_round.values() for trial in scored}
+    study.record_trees("tuning.keep_iterations", "the sweep of settings", trees, size)
     for trial in trials.values():
-        if trial.trees < done and not by_endless:  # its loss is that of a smaller forest, so it cannot be compared
+        if trial.trees < size and not plan.by_endless:  # a smaller forest's loss cannot be compared with the others
             trial.losses = None
     return list(trials.values()), plan.scorer
 
@@ -80,19 +61,37 @@ def within_time(study: Study, space: Space, seconds_each: float) -> Space:
     return replace(space, grid=Grid(numvars, space.grid.rules))
 
 
-def _plan(study: Study, space: Space) -> SweepPlan:
+def _plan(study: Study, space: Space, trees: int) -> SweepPlan:
     is_raced = bool(space.raced)
     scorer = Scorer(study, MOST_RACED_ROWS if is_raced else None)
     spread = is_raced or asked_final_trees(study) is None
     tally = tally_bytes(study.dataset, space.grid, scorer.tallied_rows, spread)
     held_at_once = len(space.families) + study.workers.threads + 1
     fits = tally <= MOST_TALLY_BYTES and held_at_once * tally <= study.memory.spare(study.dataset) // 2
-    return SweepPlan(scorer, spread, is_raced, keeps_tallies=fits)
+    by_endless = is_raced and study.metric_is_squared and trees >= FEWEST_TREES
+    return SweepPlan(scorer, spread, is_raced, by_endless, keeps_tallies=fits)
 
 
-def _first_round(study: Study) -> int:
+def _rounds(study: Study, plan: SweepPlan, sweeps: list[Sweep], trees: int) -> Iterator[int]:
+    """The trees of each round, doubling up to `trees`. A time budget may shorten a round, which is then the last."""
     doublings = math.ceil(math.log2(max(FIRST_ROUND_TREE_ROWS / FIRST_ROUND_TREES / study.training_rows, 1)))
-    return FIRST_ROUND_TREES * 2**doublings
+    goal = min(FIRST_ROUND_TREES * 2**doublings, trees) if plan.is_raced else trees
+    clock, allowance = study.clock, study.clock.allowance("numvars")
+    kept, seconds_each = 0, 0.0  # kept: trees that need not be grown again
+    if clock.is_limited and goal > FEWEST_TREES:
+        started, probe = clock.now(), min(max(study.workers.threads, 2), goal)
+        for sweep in sweeps:
+            sweep.grow(probe)
+        kept, seconds_each = probe if plan.keeps_tallies else 0, (clock.now() - started) / probe
+
+    done = 0
+    while (size := max(kept + allowance.affords(goal - kept, seconds_each), min(FEWEST_TREES, goal))) > done:
+        started = clock.now()
+        yield size
+        if size < goal:
+            return
+        seconds_each = (clock.now() - started) / (size - kept) if size > kept else seconds_each
+        done, kept, goal = size, size if plan.keeps_tallies else 0, min(2 * size, trees)
 
 
 def _contenders(study: Study, space: Space, scorer: Scorer, trials: list[Trial]) -> Grid:

@@ -31,6 +31,7 @@ class SweepPlan:
     scorer: Scorer
     spread: bool  # whether to tally the variance between trees
     is_raced: bool
+    by_endless: bool  # whether a setting's loss is taken to be its endless forest's
     keeps_tallies: bool  # or else, for want of memory, each round grows its earlier trees again
 
 
@@ -43,11 +44,11 @@ class Sweep:
         self._tallies: list[Tally] = []
         self._tallied_trees = 0
 
-    def trials(self, trees: int, by_endless: bool) -> list[Trial]:
-        """Score the grid with this many trees. `by_endless` takes an endless forest's loss for each setting's."""
+    def trials(self, trees: int) -> list[Trial]:
+        """Score the grid with this many trees."""
         found: dict[Settings, Trial] = {}
         for grid in self._passes():
-            for trial in self._score(grid, self._tally(grid, trees), trees, by_endless):
+            for trial in self._score(grid, self._tally(grid, trees), trees):
                 found[trial.settings] = trial
         return [found[at(self.family, *point)] for point in product(self.grid.numvars, self.grid.rules)]
 
@@ -82,8 +83,8 @@ class Sweep:
             self._tallies, self._tallied_trees = tallies, trees
         return tallies
 
-    def _score(self, grid: Grid, tallies: list[Tally], trees: int, by_endless: bool) -> Iterator[Trial]:
-        scorer = self._plan.scorer
+    def _score(self, grid: Grid, tallies: list[Tally], trees: int) -> Iterator[Trial]:
+        scorer, by_endless = self._plan.scorer, self._plan.by_endless
 
         def trial(indices: tuple[int, int]) -> Trial:
             point = scorer.point(tallies, *indices)

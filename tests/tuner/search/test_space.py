@@ -48,3 +48,12 @@ def test_a_class_weight_goes_to_the_class_it_names(quick_tune, noisy_table):
         for name in ("no", "yes")
     ]
     assert shares[0] < 0.3 < 0.6 < shares[1]
+
+
+def test_an_edge_is_warned_of_unless_a_limit_put_it_there(quick_tune, noisy_table):
+    frame = noisy_table(classes=False).assign(y=lambda table: table["x0"] * 3.5)
+    listed = quick_tune(frame, forest={"iterations": 10, "numvars": [1, 2], "lsize": [10, 20]})
+    limited = quick_tune(frame, forest={"iterations": 10}, tuning={"max_numvars": 2, "min_lsize": 10})
+    assert listed.summary["chosen"] == limited.summary["chosen"] == {"iterations": 10, "numvars": 2, "lsize": 10}
+    edges = [[warning["code"] for warning in run.summary["warnings"]].count("edge") for run in (listed, limited)]
+    assert edges == [2, 0]
