@@ -49,14 +49,23 @@ def apply(trees: Trees, values: np.ndarray, threads: int = 1) -> np.ndarray:
 
 
 def staged_predictions(
-    trees: Trees, dataset: Dataset, settings: Settings, points: Iterable[int], spread: bool = False, threads: int = 1
+    trees: Trees,
+    dataset: Dataset,
+    settings: Settings,
+    points: Iterable[int],
+    spread: bool = False,
+    threads: int = 1,
+    start: int = 0,
 ) -> Iterator[Tally]:
-    """A tally of all rows by the first t trees, for each t in `points`. Training rows get their out-of-bag trees."""
+    """A tally of all rows by the first t trees, for each t in `points`. Training rows get their out-of-bag trees.
+
+    The trees before `start` are left out.
+    """
 
     def drawn_by(tree: int) -> np.ndarray:
         return in_bag(dataset, settings, tree) > 0
 
-    return staged_tallies(trees, dataset.values, points, threads, drawn_by, dataset.target_range, spread)
+    return staged_tallies(trees, dataset.values, points, threads, drawn_by, dataset.target_range, spread, start)
 
 
 def staged_tallies(
@@ -67,11 +76,12 @@ def staged_tallies(
     drawn_by: Callable[[int], np.ndarray] | None = None,
     target_range: TargetRange | None = None,
     spread: bool = False,
+    start: int = 0,
 ) -> Iterator[Tally]:
     """The same for any rows. Each tree passes over those that `drawn_by(tree)` marks."""
     target_range = target_range or TargetRange(trees.target_scale)
     tally = Tally.empty(np.arange(len(values)), Grid((1,)), trees.n_classes, target_range, spread)
-    block_size, done = max(8, 2**24 // max(len(values), 1)), 0  # this bounds the marks held at a time
+    block_size, done = max(8, 2**24 // max(len(values), 1)), start  # this bounds the marks held at a time
     for point in points:
         if not max(done, 1) <= point <= len(trees):
             raise ValueError(f"numbers of trees must ascend from 1 to at most {len(trees)}, which {point} does not")

@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from forest import Dataset, Grid, Settings, Tally, Trees
+from forest import Dataset, Grid, Settings, Tally, Trees, staged_predictions
 from tuner.execution.checkpoints import Arrays, Checkpoints, Journal
 from tuner.execution.jobs import Grow, Sweep
 from tuner.execution.machine import thread_count
@@ -23,6 +23,7 @@ from tuner.execution.runners import Runner, Threads
 
 # A stage shorter than this is not worth cutting up: it runs as one block, beside its neighbours.
 SHORT_STAGE_SECONDS = 0.3
+ROW_TREES_IN_A_STEP = 2**24  # of scoring a grown forest: a second or two
 
 
 class Workers:
@@ -102,6 +103,17 @@ class Workers:
                     batch = [ranges[0]]
                     yield self._tally(dataset, job, ranges[0], pace, advance)
                 ranges = ranges[len(batch) :]
+
+    def score(self, dataset: Dataset, settings: Settings, trees: Trees, label: str = "") -> Tally:
+        """What `sweep` would give for all rows with `spread`, from the grown trees. It never runs on a cluster."""
+        step = max(8, ROW_TREES_IN_A_STEP // dataset.n_rows)
+        with self.running_sums(f"score {settings} {len(trees)}", dataset, len(trees), label) as (saved, on_block):
+            tallies, start = ([Tally.from_arrays(saved)], int(saved["trees"])) if saved else ([], 0)
+            for first in range(start, len(trees), step):
+                end = min(first + step, len(trees))
+                tallies += staged_predictions(trees, dataset, settings, [end], True, self.threads, start=first)
+                on_block(end, _sum_in_place(tallies).arrays() | {"trees": np.array(end)})
+        return tallies[0]
 
     def remember(self, name: str, dataset: Dataset, compute: Callable[[], Arrays]) -> Arrays:
         """`compute()`, or its result from before a kill. `name` must hold all that it depends on but the dataset."""

@@ -124,6 +124,26 @@ def test_running_sums_come_back_as_last_saved(tmp_path, dataset, eager_checkpoin
         assert resume == {"done": 4}
 
 
+def test_scoring_a_grown_forest_resumes_to_the_sweep_s_bits(tmp_path, dataset, same_bits, monkeypatch):
+    monkeypatch.setattr(checkpoints, "SECONDS_AT_RISK", 0.0)
+    monkeypatch.setattr("tuner.execution.workers.ROW_TREES_IN_A_STEP", 1)
+    trees, starts = forest.grow(dataset, SETTINGS, range(30)), []
+
+    def failing_once(*arguments, start):
+        starts.append(start)
+        if starts == [0, 8, 16]:
+            raise InterruptedError
+        return forest.staged_predictions(*arguments, start=start)
+
+    monkeypatch.setattr("tuner.execution.workers.staged_predictions", failing_once)
+    with pytest.raises(InterruptedError), Workers(1, checkpoints=tmp_path) as workers:
+        workers.score(dataset, SETTINGS, trees)
+    with Workers(2, checkpoints=tmp_path) as workers:
+        found = workers.score(dataset, SETTINGS, trees)
+    assert starts == [0, 8, 16, 16, 24]
+    assert same_bits(found, forest.sweep(dataset, SETTINGS, SETTINGS.grid, range(30), spread=True))
+
+
 def test_a_short_run_writes_nothing(tmp_path, dataset, plain):
     with Workers(2, checkpoints=tmp_path / "saved") as workers:
         workers.sweep(dataset, SETTINGS, GRID, range(4), spread=True)
