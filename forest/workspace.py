@@ -21,6 +21,8 @@ from forest.threads import StopFlag
 from forest.trees import level_starts
 
 _PACKINGS = lane_packings()
+_FEW_CODES = 64
+_ROWS_PER_CACHE_LINE = 16  # roughly, in one column
 _NODES_PER_CALL = 2**16
 _COLUMN_ORDERS = 2**13  # at least this many different orders, counting the places from which each can be read
 
@@ -71,7 +73,7 @@ def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> Tabl
         code_mask=int(np.iinfo(codes.by_column.dtype).max),
         by_column=_writable(codes.by_column).view(np.uint8),
         by_row=_writable(codes.by_row).view(np.uint8),
-        by_row_below=dataset.n_rows // 16 if codes.by_row.size else 0,
+        by_row_below=dataset.n_rows // _ROWS_PER_CACHE_LINE if codes.by_row.size else 0,
         values=_writable(codes.values),
         value_starts=_writable(codes.value_starts),
         has_levels=bool(starts[-1]),
@@ -86,11 +88,13 @@ def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> Tabl
 def _rules(dataset: Dataset, settings: Settings, grid: Grid, weighted: bool) -> Rules:
     orders, scale = _column_orders(kernel_seed(settings.seed), dataset.n_columns), dataset.target_range.scale
     most = layout.NO_CODE  # no count in a tree reaches this
+    counts_draws = bool(weighted and settings.min_leaf > 1)
+    tabulated_codes, sorted_rows = search_limits(dataset)
     return Rules(
         entropy=settings.criterion == "entropy",
         vote=settings.combine == "vote",
         min_leaf=int(min(settings.min_leaf, most)),
-        counts_draws=bool(weighted and settings.min_leaf > 1),
+        counts_draws=counts_draws,
         min_weight_fraction=float(settings.min_weight_fraction_leaf),
         min_gain=float(settings.min_gain) / scale / scale,
         max_leaves=int(min(settings.max_leaves, most)),
@@ -102,13 +106,17 @@ def _rules(dataset: Dataset, settings: Settings, grid: Grid, weighted: bool) -> 
         min_variance=np.array([rule.variance for rule in grid.rules], np.float64),
         n_orders=len(orders),
         column_orders=orders,
-        sorted_rows_per_column=sorted_rows_per_column(dataset),
+        tabulated_codes=0 if counts_draws else tabulated_codes,
+        sorted_rows_per_column=sorted_rows,
     )
 
 
-def sorted_rows_per_column(dataset: Dataset) -> int:
-    """Where sorting gives way to counting. It affects the time alone."""
-    return 32 if dataset.codes.sizes.max() <= layout.MAX_SORTED_CODE else 0
+def search_limits(dataset: Dataset) -> tuple[int, int]:
+    """`Rules.tabulated_codes` and `Rules.sorted_rows_per_column`. They affect the time alone."""
+    sizes = dataset.codes.sizes + (dataset.level_counts >= 0)  # levels' ranks start at 1
+    counting_is_cheap = dataset.n_classes > 2 or 2 * np.count_nonzero(sizes <= _FEW_CODES) > len(sizes)
+    sorted_rows = 0 if sizes.max() > layout.MAX_SORTED_CODE else 16 if counting_is_cheap else 32
+    return int(sizes.max()) if sizes.max() <= _FEW_CODES else 0, sorted_rows
 
 
 @lru_cache(maxsize=4)

@@ -14,6 +14,7 @@ from forest.kernels.layout import MAX_SORTED_ROWS, NO_CUT, Work
 from forest.kernels.memory import Pointer, Record
 from forest.kernels.randomness import below
 from forest.kernels.sorting import search_by_sorting
+from forest.kernels.tabulating import search_by_tabulating
 
 
 @inlined
@@ -63,7 +64,10 @@ def _column_order(work: Work, key: int) -> Pointer:
 
 @inlined
 def _search(work: Work, node: Record, rows: Pointer, columns: Pointer, wanted: int, floor: float) -> int:
-    """Search at least `wanted` columns, and return how many. Both methods find the same cuts."""
+    """Search at least `wanted` columns, and return how many. All three methods find the same cuts."""
+    if 0 < work.rules.tabulated_codes < node.size * 2 // 3 and wanted > 2:
+        search_by_tabulating(work, node, rows, columns, wanted)
+        return wanted
     if node.size <= min(work.rules.sorted_rows_per_column * wanted, MAX_SORTED_ROWS):
         search_by_sorting(work, node, rows, columns)
         return LANES

@@ -122,7 +122,7 @@ def _neighbours(codes: Pointer, size: int, cut: int) -> tuple[int, int]:
 @inlined
 def _shift(node: Record, size: int, low: int, high: int) -> int:
     """How coarse the buckets are. Single codes need no bound, so they are worth more buckets."""
-    wanted = max(min(int(12 * math.sqrt(size)), size // 2), 30)
+    wanted = max(min(int(12 * math.sqrt(size)), size), 30)
     if high - low <= min(2 * wanted, MAX_BUCKETS - 2):
         return 0
     shift = 1

@@ -157,13 +157,15 @@ def _read_elements(context: Any, builder: Any, kind: Any, pointer: Any, indices:
 
 
 def _read_indices(context: Any, builder: Any, kind: Any, pointer: Any, bits: int) -> list[Any]:
+    if isinstance(kind, LanesType):
+        return [builder.zext(builder.extract_element(pointer, _INT(lane)), cgutils.intp_t) for lane in range(LANES)]
     addresses = (element_address(context, builder, kind, pointer, cgutils.intp_t(lane)) for lane in range(LANES))
     return [builder.zext(builder.trunc(builder.load(at), ir.IntType(bits)), cgutils.intp_t) for at in addresses]
 
 
 @intrinsic
 def gather(_: Any, pointer: Any, indices: Any, stride: Any) -> Any:
-    """pointer[indices[lane] * stride]. The indices come from memory: moving them out of a vector would be slower."""
+    """pointer[indices[lane] * stride]. Give indices that change as a pointer: taking a vector apart is slow."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         each = [builder.mul(index, args[2]) for index in _read_indices(context, builder, indices, args[1], 32)]

@@ -117,6 +117,7 @@ class Rules(NamedTuple):
     min_variance: Pointer  # float64[rules], as a share of the root's
     n_orders: int
     column_orders: Pointer  # int32[n_orders, 2 * columns + LANES]
+    tabulated_codes: int  # codes per column if they are few enough for tabulating, else 0
     sorted_rows_per_column: int  # nodes up to this size, times the columns searched at once, are sorted
 
 

@@ -10,7 +10,7 @@ from forest.kernels.nodes import coarse, spread_term, two_parts
 
 @inlined
 def end_branch(work: Work, node: Record, branch: Record, last: int, rules: int) -> None:
-    """Make the summarised node a leaf, for the branch's numvars values up to `last` and the stop rules with these bits."""
+    """Make the summarised node a leaf, for the branch's numvars up to `last` and the stop rules with these bits."""
     outputs, values = work.search.leaf_outputs, work.search.leaf_values
     if work.table.n_classes:
         count = _class_shares(work, node)

@@ -1,4 +1,4 @@
-"""Every node of grown trees against the plain splitter, through both searches."""
+"""Every node of grown trees against the plain splitter, through every search."""
 
 import numpy as np
 import pytest
@@ -76,10 +76,23 @@ def test_sorting_and_counting_grow_the_same_trees(monkeypatch, n_classes, criter
     table, rules = CASES[case]
     dataset, settings = random_table(4, 900, n_classes, **table), Settings(numvars, criterion=criterion, **rules)
     grown = []
-    for limit in (0, 256):
-        monkeypatch.setattr(workspace, "sorted_rows_per_column", lambda *_, limit=limit: limit)
+    for limits in ((0, 0), (0, 256)):
+        monkeypatch.setattr(workspace, "search_limits", lambda _, limits=limits: limits)
         grown.append(grow(dataset, settings, range(8)).nodes.tobytes())
     assert grown[0] == grown[1]
+
+
+@pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("numvars", [3, 12])
+def test_tabulating_grows_the_same_trees_too(monkeypatch, n_classes, criterion, case, numvars):
+    table, rules = CASES[case]
+    dataset = random_table(4, 900, n_classes, **table).with_columns([0, 1, 6, 7] * 3)
+    settings = Settings(numvars, criterion=criterion, **rules)
+    assert workspace.search_limits(dataset)[0] > 0
+    tabulated = grow(dataset, settings, range(8))
+    monkeypatch.setattr(workspace, "search_limits", lambda _: (0, 0))
+    assert tabulated.nodes.tobytes() == grow(dataset, settings, range(8)).nodes.tobytes()
 
 
 def test_a_column_with_more_values_than_16_bits_hold():
