@@ -144,7 +144,7 @@ def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
         pairs=np.empty(3 * stretch, np.int64),
         draws=np.empty(3 * stretch, np.int32),
         totals=np.zeros(n_planes, np.int32),
-        emphasis=np.empty(n_planes, np.float32),
+        emphasis=np.ones(n_planes, np.float32),
         left=_aligned(2 * LANES + n_planes * layout.PLANE, np.int32),
         keys=_aligned((layout.MAX_SORTED_ROWS + LANES) * LANES, np.int32),
         sorters=sorters,

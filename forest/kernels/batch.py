@@ -30,14 +30,14 @@ def read_keys(work: Work, node: Record, rows: Pointer, count: int, columns: Poin
 
 
 @inlined
-def scan_places(work: Work, node: Record, n_places: int, has_missing: Lanes) -> None:
-    """Leave each column's best cut in `scores`, `lowers`, `uppers` and `missing_right`."""
+def scan_places(work: Work, node: Record, n_places: int, has_missing: Lanes, floor: float) -> None:
+    """Leave each column's best cut in `scores`, `lowers`, `uppers` and `missing_right`, if it beats `floor`."""
     for side in range(2 if true_lanes(has_missing) else 1):
-        _scan(work, node, n_places, has_missing, side)
+        _scan(work, node, n_places, has_missing, side, floor)
 
 
 @inlined
-def _scan(work: Work, node: Record, n_places: int, has_missing: Lanes, side: int) -> None:
+def _scan(work: Work, node: Record, n_places: int, has_missing: Lanes, side: int, floor: float) -> None:
     """Missing values come first, so on side 0 they are on the left. Side 1 tries them on the right."""
     search, keys, left = work.search, work.search.keys, work.search.left
     if side:
@@ -47,7 +47,7 @@ def _scan(work: Work, node: Record, n_places: int, has_missing: Lanes, side: int
     code = load(keys) >> 8
     for at in range(0, (n_places - 1 + side) * LANES, LANES):
         following = load(keys + at + LANES) >> 8
-        score = cut_scores(work, node, left + at)
+        score = cut_scores(work, node, left + at, floor)
         better = (score > best) & (code < following) & (code > 0)
         best, best_weight = where(better, score, best), where(better, load(left + at), best_weight)
         lower, upper = where(better, code, lower), where(better, following, upper)

@@ -66,10 +66,10 @@ def _column_order(work: Work, key: int) -> Pointer:
 def _search(work: Work, node: Record, rows: Pointer, columns: Pointer, wanted: int, floor: float) -> int:
     """Search at least `wanted` columns, and return how many. All three methods find the same cuts."""
     if 0 < work.rules.tabulated_codes < node.size * 2 // 3 and wanted > 2:
-        search_by_tabulating(work, node, rows, columns, wanted)
+        search_by_tabulating(work, node, rows, columns, wanted, floor)
         return wanted
     if node.size <= min(work.rules.sorted_rows_per_column * wanted, MAX_SORTED_ROWS):
-        search_by_sorting(work, node, rows, columns)
+        search_by_sorting(work, node, rows, columns, floor)
         return LANES
     for lane in range(wanted):
         search_by_counting(work, node, rows, np.int64(columns[lane]), floor, lane)

@@ -136,7 +136,7 @@ def _score_buckets(work: Work, node: Record, low: int, high: int, shift: int, wi
     """Score the cut after each bucket into `best`, and bound the cuts inside each."""
     search, best = work.search, work.search.best[0]
     if shift and node.steepest < 0:
-        _prepare_bounds(work, node)
+        _find_steepest(work, node)
     floor, lane_best, lane_bucket = best.score, filled(NO_CUT), filled(np.int32(0))
     for at in range(0, width, LANES):
         bucket, left = lane_numbers() + at, bucket_sums(work) + at
@@ -145,7 +145,7 @@ def _score_buckets(work: Work, node: Record, low: int, high: int, shift: int, wi
             if work.rules.entropy and true_lanes(bound > floor):
                 bound = minimum(bound, bound_by_entropy(work, node, left))
             store(search.bounds + at, bound)
-        score = cut_scores(work, node, left)
+        score = cut_scores(work, node, left, floor)
         better = (score > lane_best) & (bucket > 0)
         lane_best, lane_bucket = where(better, score, lane_best), where(better, bucket, lane_bucket)
 
@@ -161,7 +161,7 @@ def _score_buckets(work: Work, node: Record, low: int, high: int, shift: int, wi
 
 
 @inlined
-def _prepare_bounds(work: Work, node: Record) -> None:
+def _find_steepest(work: Work, node: Record) -> None:
     search, totals = work.search, work.search.totals
     if node.n_present:
         node.steepest = totals[0] if node.n_present > 2 else max(totals[1], totals[2])
@@ -173,11 +173,6 @@ def _prepare_bounds(work: Work, node: Record) -> None:
                 steepest, absolute(to_float(low_half(pair >> 32))) / to_float(maximum(low_half(pair), 1))
             )
         node.steepest = np.int32(largest(float_bits(steepest))).view(np.float32) * totals[0] + abs(totals[1])
-    for plane in range(1, 1 + node.n_scored):
-        search.emphasis[plane] = 1
-        if work.rules.entropy:
-            rarity = 1 / totals[plane] + (1 / totals[2] if node.n_present == 2 else 0.0)
-            search.emphasis[plane] = rarity / (totals[0] * math.log(2))
 
 
 @inlined

@@ -17,6 +17,7 @@ from forest.kernels.lanes import (
     minimum,
     multiply_add,
     to_float,
+    true_lanes,
     where,
 )
 from forest.kernels.layout import NO_CUT, PLANE, Work
@@ -56,21 +57,31 @@ def _imbalance(left: Lanes, whole: int, left_weight: Lanes, right_weight: Lanes)
 
 
 @inlined
-def cut_scores(work: Work, node: Record, left: Pointer) -> Lanes:
+def _squares(work: Work, node: Record, left: Pointer, emphasis: Pointer | None) -> Lanes:
+    """The score by Gini or squared error. With an emphasis it is chi-squared, which entropy's gain never exceeds."""
     totals, weight = work.search.totals, load(left)
-    if work.rules.entropy:
+    left_weight, right_weight = to_float(weight), to_float(totals[0] - weight)
+    imbalance = _imbalance(load(left + PLANE), totals[1], left_weight, right_weight)
+    squares = imbalance * (imbalance if emphasis is None else imbalance * emphasis[1])
+    for plane in range(2, 1 + node.n_scored):
+        imbalance = _imbalance(load(left + plane * PLANE), totals[plane], left_weight, right_weight)
+        squares += imbalance * (imbalance if emphasis is None else imbalance * emphasis[plane])
+    return squares / (left_weight * right_weight)
+
+
+@inlined
+def cut_scores(work: Work, node: Record, left: Pointer, floor: float) -> Lanes:
+    """If none of the eight can reach `floor`, they may all come back as NO_CUT."""
+    totals, weight = work.search.totals, load(left)
+    if not work.rules.entropy:
+        score = _squares(work, node, left, None)
+    elif floor > 0 and not true_lanes(_with_margin(_squares(work, node, left, work.search.emphasis)) > floor):
+        return filled(NO_CUT)
+    else:
         score = node.entropy - _both_sides(weight, totals[0], node)
         for plane in range(1, 1 + node.n_present):
             score += _both_sides(load(left + plane * PLANE), totals[plane], node)
         score = maximum(score, 0)
-    else:
-        left_weight, right_weight = to_float(weight), to_float(totals[0] - weight)
-        imbalance = _imbalance(load(left + PLANE), totals[1], left_weight, right_weight)
-        squares = imbalance * imbalance
-        for plane in range(2, 1 + node.n_scored):
-            imbalance = _imbalance(load(left + plane * PLANE), totals[plane], left_weight, right_weight)
-            squares += imbalance * imbalance
-        score = squares / (left_weight * right_weight)
     if work.rules.counts_draws:
         draws = load(left + (node.n_planes - 1) * PLANE)
         score = where(minimum(draws, totals[node.n_planes - 1] - draws) >= work.rules.min_leaf, score, NO_CUT)
@@ -79,10 +90,7 @@ def cut_scores(work: Work, node: Record, left: Pointer) -> Lanes:
 
 @inlined
 def bound_by_squares(work: Work, node: Record, left: Pointer) -> Lanes:
-    """At least the score of any cut between a candidate and the one before it, whatever the order of the rows there.
-
-    Entropy gains no more than the chi-squared statistic, which is the same sum of squares with another emphasis.
-    """
+    """At least the score of any cut between a candidate and the one before, however the rows there are ordered."""
     totals, before = work.search.totals, left + -1
     whole, weight_before, weight_after = totals[0], load(before), load(left)
     left_weight, right_weight = to_float(weight_before), to_float(whole - weight_before)

@@ -136,7 +136,7 @@ class Search(NamedTuple):
     pairs: Pointer  # int64 per row: its whole weight in the low half; its residual or slot in the high half
     draws: Pointer  # int32 per row, if Rules.counts_draws
     totals: Pointer  # int32[planes]
-    emphasis: Pointer  # float32[planes]: what each plane's square counts for in a bound
+    emphasis: Pointer  # float32[planes]: what each plane's square counts for in a bound; 1 but for entropy
     left: Pointer  # int32[LANES + planes * PLANE]
     # for sorting
     keys: Pointer  # int32[MAX_SORTED_ROWS + LANES, LANES]

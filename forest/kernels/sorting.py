@@ -47,7 +47,7 @@ def sorting_networks() -> tuple[np.ndarray, np.ndarray]:
 
 
 @inlined
-def search_by_sorting(work: Work, node: Record, rows: Pointer, columns: Pointer) -> None:
+def search_by_sorting(work: Work, node: Record, rows: Pointer, columns: Pointer, floor: float) -> None:
     """Search eight columns. Each row is a place, and keys that sort last pad the end."""
     search = work.search
     read_keys(work, node, rows, node.size, columns)
@@ -57,7 +57,7 @@ def search_by_sorting(work: Work, node: Record, rows: Pointer, columns: Pointer)
     for step in range(search.sorter_starts[network], search.sorter_starts[network + 1], 8):
         _sort_eight(search.keys, search.sorters + step)
     _add_up(work, node)
-    scan_places(work, node, node.size, load(search.keys) >> 8 == 0)
+    scan_places(work, node, node.size, load(search.keys) >> 8 == 0, floor)
 
 
 @inlined

@@ -140,6 +140,9 @@ def make_whole(work: Work, node: Record) -> None:
         entropy = filled(np.float32(0))
         for slot in range(node.n_present):
             entropy -= share_log_share(filled(totals[1 + slot]), node)
+            search.emphasis[1 + slot] = 1 / (math.log(2) * totals[0] * totals[1 + slot])
+        if node.n_present == 2:
+            search.emphasis[1] += search.emphasis[2]
         node.entropy = np.int32(largest(float_bits(entropy))).view(np.float32)
         node.impurity, node.gain_unit = node.entropy * node.weight, node.weight
     elif classes:

@@ -12,11 +12,11 @@ _CHUNK = 128  # rows read at a time
 
 
 @routine
-def search_by_tabulating(work: Work, node: Record, rows: Pointer, columns: Pointer, wanted: int) -> None:
+def search_by_tabulating(work: Work, node: Record, rows: Pointer, columns: Pointer, wanted: int, floor: float) -> None:
     """Search the first `wanted` of eight columns. A code's place is the code itself."""
     _count(work, node, rows, columns, wanted)
     _add_up(work, node)
-    scan_places(work, node, work.rules.tabulated_codes, load(work.search.left) > 0)
+    scan_places(work, node, work.rules.tabulated_codes, load(work.search.left) > 0, floor)
 
 
 @inlined
