@@ -8,7 +8,7 @@ from forest.dataset import Dataset
 from forest.kernels import layout
 from forest.kernels.lanes import LANES
 from forest.kernels.layout import Rules, Scores, Search, Store, Table, Work
-from forest.kernels.levels import rank_levels
+from forest.kernels.levels import Ordering, rank_levels
 from forest.kernels.nodes import NODE, USE
 from forest.kernels.randomness import shuffle_columns
 from forest.kernels.sampling import Bag
@@ -60,11 +60,6 @@ def _writable(array: np.ndarray) -> np.ndarray:
 
 def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> Table:
     codes, starts, drawable = dataset.codes, level_starts(dataset.level_counts), population(dataset, settings).rows
-    ranks = np.empty((len(trees), starts[-1]), np.int32)
-    if ranks.size:
-        categorical = dataset.level_counts >= 0
-        slots, bounds = codes.matrix[categorical].astype(np.int32), np.append(starts[:-1][categorical], starts[-1])
-        rank_levels(bag, dataset.n_classes, slots, bounds, trees.start, ranks)
     return Table(
         n_rows=dataset.n_rows,
         n_columns=dataset.n_columns,
@@ -79,10 +74,31 @@ def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> Tabl
         has_levels=bool(starts[-1]),
         level_starts=np.where(dataset.level_counts < 0, -1, starts[:-1]),
         n_slots=int(starts[-1]),
-        level_ranks=ranks,
+        level_ranks=_level_ranks(dataset, bag, starts, trees),
         n_drawable=len(drawable),
         drawable=drawable,
     )
+
+
+def _level_ranks(dataset: Dataset, bag: Bag, starts: np.ndarray, trees: range) -> np.ndarray:
+    ranks, columns = np.empty((len(trees), starts[-1]), np.int32), np.flatnonzero(dataset.level_counts >= 0)
+    if len(columns):
+        most_slots = int(np.diff(starts).max())
+        ordering = Ordering(
+            bag=bag,
+            n_classes=dataset.n_classes,
+            n_columns=len(columns),
+            codes=dataset.codes.matrix[columns].astype(np.int32),
+            starts=np.append(starts[columns], starts[-1]),
+            ranks=ranks,
+            rows=np.empty(dataset.n_rows + 1, np.int32),
+            terms=np.empty((dataset.n_rows, 2)),
+            sums=np.empty((most_slots, 2)),
+            order=np.empty(most_slots, np.int32),
+            class_scores=np.empty(dataset.n_classes),
+        )
+        rank_levels(ordering, trees.start, len(trees))
+    return ranks
 
 
 def _rules(dataset: Dataset, settings: Settings, grid: Grid, weighted: bool) -> Rules:

@@ -1,8 +1,8 @@
 """Ordering a categorical column's levels for one tree, so that the searches can treat it as ranks."""
 
-import numpy as np
+from typing import NamedTuple
 
-from forest.kernels.compile import kernel, routine
+from forest.kernels.compile import inlined, kernel, routine
 from forest.kernels.memory import Pointer, by_reference
 from forest.kernels.randomness import LEVEL_ORDER, below, derive, tree_key
 from forest.kernels.sampling import Bag, draw_bag
@@ -10,73 +10,121 @@ from forest.kernels.sampling import Bag, draw_bag
 PRIOR_DRAWS = 10.0  # a level's mean is shrunk towards the bag's, as if by this many average draws
 
 
+class Ordering(NamedTuple):
+    bag: Bag
+    n_classes: int
+    n_columns: int  # the categorical ones
+    codes: Pointer  # int32[columns, rows]
+    starts: Pointer  # int64[columns + 1]: each column's slots in a tree's ranks
+    ranks: Pointer  # int32[trees, slots], filled
+    # scratch
+    rows: Pointer  # int32 per in-bag row
+    terms: Pointer  # float64[in-bag rows, 2]: the weight, and the weight times the target's excess over its mean
+    sums: Pointer  # float64[slots of a column, 2]: those by level. The second then becomes the level's effect
+    order: Pointer  # int32[slots of a column]
+    class_scores: Pointer  # float64[classes]
+
+
 @kernel
-def rank_levels(
-    bag: Bag, n_classes: int, codes: np.ndarray, starts: np.ndarray, first_tree: int, ranks: np.ndarray
-) -> None:
-    """Fill ranks[tree, slot] from that tree's in-bag rows alone: any other row's target would leak into its error."""
-    shared = by_reference(bag)
-    rows, effects = np.empty(bag.n_rows, np.int64), np.empty(bag.n_rows)
-    for tree in range(len(ranks)):
-        draw_bag(shared, first_tree + tree)
-        size = 0
-        for row in range(bag.n_rows):
-            rows[size] = row
-            size += bag.draws[row] > 0
-        key = tree_key(bag.seed, first_tree + tree, LEVEL_ORDER)
-        for column in range(len(codes)):
-            column_ranks = ranks[tree, starts[column] : starts[column + 1]]
-            _rank_column(shared, n_classes, rows[:size], codes[column], derive(key, column), effects, column_ranks)
+def rank_levels(ordering: Ordering, first_tree: int, n_trees: int) -> None:
+    """Use each tree's in-bag rows alone: any other row's target would leak into its out-of-bag error."""
+    for tree in range(n_trees):
+        _rank_for_tree(by_reference(ordering), first_tree + tree, tree)
 
 
 @routine
-def _rank_column(
-    bag: Bag, n_classes: int, rows: np.ndarray, codes: np.ndarray, key: int, targets: np.ndarray, ranks: np.ndarray
-) -> None:
-    samples, effects, weights = bag.samples, np.empty(len(ranks)), np.empty(len(ranks))
-    if n_classes <= 2:
-        for i, row in enumerate(rows):
-            targets[i] = samples[2 * row] - samples[2 * rows[0]]
-        _level_effects(bag, rows, codes, targets, effects, weights)
-    else:
-        # Many classes have no one order. Power iteration from a random start gives each class a score, near the
-        # direction in which the levels differ most, and differently in each tree.
-        scores = np.empty(n_classes)
-        for label in range(n_classes):
-            scores[label] = below(derive(key, label), 2**30) / 2**30
-        for step in range(2):
-            if step:
-                scores[:] = 0
-                for row in rows:
-                    scores[int(samples[2 * row])] += samples[2 * row + 1] * effects[codes[row]]
-            for i, row in enumerate(rows):
-                targets[i] = scores[int(samples[2 * row])]
-            _level_effects(bag, rows, codes, targets, effects, weights)
-
-    # Levels that are not in the bag have no effect. They share one rank, among the average levels.
-    rank = absent_rank = 0
-    for slot in np.argsort(effects, kind="mergesort"):
-        if weights[slot] > 0 or not absent_rank:
-            rank += 1
-            absent_rank = absent_rank if weights[slot] > 0 else rank
-        ranks[slot] = rank if weights[slot] > 0 else absent_rank
+def _rank_for_tree(work: Ordering, number: int, tree: int) -> None:
+    bag, size = work.bag, 0
+    draw_bag(bag, number)
+    for row in range(bag.n_rows):
+        work.rows[size] = row
+        size += bag.draws[row] > 0
+    prior = _fill_terms(work, size, False)
+    for column in range(work.n_columns):
+        codes, n_slots = work.codes + column * bag.n_rows, work.starts[column + 1] - work.starts[column]
+        if work.n_classes > 2:
+            _score_classes(work, size, codes, n_slots, derive(tree_key(bag.seed, number, LEVEL_ORDER), column), prior)
+        _find_effects(work, size, codes, n_slots, prior)
+        _assign_ranks(work, n_slots, work.ranks + (tree * work.starts[work.n_columns] + work.starts[column]))
 
 
 @routine
-def _level_effects(
-    bag: Bag, rows: np.ndarray, codes: Pointer, targets: np.ndarray, effects: np.ndarray, weights: np.ndarray
-) -> None:
-    """Each level's weight, and by how much its shrunk mean target exceeds the bag's."""
-    effects[:] = 0
-    weights[:] = 0
+def _fill_terms(work: Ordering, size: int, by_class_score: bool) -> float:
+    """Return the weight of the prior."""
+    terms, origin = work.terms, work.bag.samples[2 * work.rows[0]]
     weight_sum = target_sum = draws = 0.0
-    for i, row in enumerate(rows):
-        weight = bag.samples[2 * row + 1]
-        weights[codes[row]] += weight
-        effects[codes[row]] += weight * targets[i]
+    for i in range(size):
+        target, weight = work.bag.samples[2 * work.rows[i]], work.bag.samples[2 * work.rows[i] + 1]
+        terms[2 * i] = weight
+        terms[2 * i + 1] = weight * (work.class_scores[int(target)] if by_class_score else target - origin)
         weight_sum += weight
-        target_sum += weight * targets[i]
-        draws += bag.draws[row]
-    for slot in range(len(effects)):
-        excess = effects[slot] - weights[slot] * (target_sum / weight_sum)
-        effects[slot] = excess / (weights[slot] + PRIOR_DRAWS * weight_sum / draws)
+        target_sum += terms[2 * i + 1]
+        draws += work.bag.draws[work.rows[i]]
+    for i in range(size):
+        terms[2 * i + 1] -= terms[2 * i] * (target_sum / weight_sum)
+    return PRIOR_DRAWS * weight_sum / draws
+
+
+@routine
+def _score_classes(work: Ordering, size: int, codes: Pointer, n_slots: int, key: int, prior: float) -> None:
+    """Many classes have no one order, so give each a score to stand for the target.
+
+    A step of power iteration from a random start leans towards the direction in which the levels differ most, and
+    differs from tree to tree.
+    """
+    for label in range(work.n_classes):
+        work.class_scores[label] = below(derive(key, label), 2**30) / 2**30
+    _fill_terms(work, size, True)
+    _find_effects(work, size, codes, n_slots, prior)
+    for label in range(work.n_classes):
+        work.class_scores[label] = 0
+    for i in range(size):
+        row = work.rows[i]
+        work.class_scores[int(work.bag.samples[2 * row])] += work.terms[2 * i] * work.sums[2 * codes[row] + 1]
+    _fill_terms(work, size, True)
+
+
+@routine
+def _find_effects(work: Ordering, size: int, codes: Pointer, n_slots: int, prior: float) -> None:
+    """By how much each level's shrunk mean exceeds the bag's."""
+    rows, terms, sums = work.rows, work.terms, work.sums
+    for i in range(2 * n_slots):
+        sums[i] = 0
+    for i in range(size):
+        level = sums + 2 * codes[rows[i]]
+        level[0], level[1] = level[0] + terms[2 * i], level[1] + terms[2 * i + 1]
+    for slot in range(n_slots):
+        sums[2 * slot + 1] /= sums[2 * slot] + prior
+
+
+@inlined
+def _assign_ranks(work: Ordering, n_slots: int, ranks: Pointer) -> None:
+    """Levels that are not in the bag have no effect. They share one rank, among the average levels."""
+    _sort_by_effect(work.order, n_slots, work.sums + 1)
+    rank = absent_rank = 0
+    for place in range(n_slots):
+        slot = work.order[place]
+        is_present = work.sums[2 * slot] > 0
+        if is_present or not absent_rank:
+            rank += 1
+            absent_rank = absent_rank if is_present else rank
+        ranks[slot] = rank if is_present else absent_rank
+
+
+@inlined
+def _sort_by_effect(order: Pointer, n_slots: int, effects: Pointer) -> None:
+    """Shell's sort, ties by slot. numba's argsort allocates, and takes seconds to compile."""
+    for slot in range(n_slots):
+        order[slot] = slot
+    gap = n_slots
+    while gap > 1:
+        gap = 1 if gap < 16 else gap * 5 // 11 | 1
+        for end in range(gap, n_slots):
+            slot, place = order[end], end
+            while place >= gap:
+                other = order[place - gap]
+                if effects[2 * other] < effects[2 * slot] or (effects[2 * other] == effects[2 * slot] and other < slot):
+                    break
+                order[place] = other
+                place -= gap
+            order[place] = slot
