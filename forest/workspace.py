@@ -55,7 +55,7 @@ def workspace_bytes(dataset: Dataset, grid: Grid | None = None) -> int:
 
 def _writable(array: np.ndarray) -> np.ndarray:
     """An array that came read-only, as from a network buffer, would compile every kernel again."""
-    return np.require(array, requirements="CW")
+    return np.require(array, requirements=["C", "W"])
 
 
 def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> Table:

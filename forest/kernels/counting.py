@@ -107,7 +107,7 @@ def _extent(codes: Pointer, size: int) -> tuple[int, int, bool]:
         code = load(codes + i)
         lowest, highest = minimum(lowest, (code - 1) & NO_CODE), maximum(highest, code)
         lowest_of_all = minimum(lowest_of_all, code)
-    return smallest(lowest) + 1, np.int64(largest(highest)), true_lanes(lowest_of_all == 0) != 0
+    return smallest(lowest) + 1, largest(highest) + 0, true_lanes(lowest_of_all == 0) != 0
 
 
 @inlined

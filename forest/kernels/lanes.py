@@ -56,7 +56,7 @@ def _llvm(builder: Any, name: str, result: ir.Type, *args: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, function, full_name), args)
 
 
-def _define(function: Any, on_integers: Callable[..., Any], on_floats: Any = None, compares: bool = False) -> Any:
+def _define(function: Any, on_integers: Any, on_floats: Any, *, compares: bool = False) -> None:
     """Teach numba a function of two operands, at least one of them lanes."""
 
     def result_type(left: Any, right: Any) -> LanesType | None:
@@ -100,7 +100,7 @@ for _name, _on_integers, _on_floats in (
     ("rshift", "ashr", ""),
 ):
     for _spelling in (f"__{_name}__", f"__i{_name}__"):
-        _define(getattr(operator, _spelling), *(getattr(ir.IRBuilder, n, None) for n in (_on_integers, _on_floats)))  # type: ignore[arg-type]
+        _define(getattr(operator, _spelling), *(getattr(ir.IRBuilder, n, None) for n in (_on_integers, _on_floats)))
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
     _define(getattr(operator, _name), *_comparison(_sign), compares=True)
 _define(minimum, *map(_choice, _comparison("<")))

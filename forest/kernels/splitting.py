@@ -50,7 +50,7 @@ def _midway(lower: float, upper: float) -> float:
 @inlined
 def _last_code_on_the_left(work: Work, branch: Record) -> int:
     """Scored rows, unlike in-bag ones, may have codes between the cut's two neighbours."""
-    lower, upper = np.int64(branch.lower), np.int64(branch.upper)
+    lower, upper = branch.lower + 0, branch.upper + 0  # widened, as their sum needs
     if upper == NO_CODE or is_categorical(work.table, branch.column):
         return (lower + upper) >> 1
     values = work.table.values + work.table.value_starts[branch.column]
