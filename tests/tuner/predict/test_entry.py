@@ -1,14 +1,18 @@
+import gc
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 
 import tuner
 from tuner.errors import UserError
 from tuner.predict import predict_file
 from tuner.storage import read_table, write_table
+from tuner.table import read_by_recipe
 
 ROWS = 400
 
@@ -142,6 +146,27 @@ def test_the_summary_says_when_a_line_was_not_taken_for_a_row(classes, tmp_path)
 def test_the_summary_names_the_shifted_column(score):
     assert score(customers())[1].shifted == {}
     assert list(score(customers().assign(income=lambda frame: frame["income"] + 10))[1].shifted) == ["income"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_nothing_of_a_chunk_is_kept_once_it_is_written(classes, tmp_path, monkeypatch, suffix):
+    frame, held = pd.concat([customers(), unusual()] * 5), []
+    (chunk,) = read_by_recipe(classes.model.metadata["table"], frame)
+
+    def chunks(recipe, data):
+        for _ in range(30):
+            yield chunk
+            gc.collect(1)
+            held.append(tracemalloc.get_traced_memory()[0] + pyarrow.total_allocated_bytes())
+
+    monkeypatch.setattr("tuner.predict.entry.read_by_recipe", chunks)
+    monkeypatch.setattr("tuner.predict.running_scores.AUC_CELLS", 100)
+    tracemalloc.start()
+    try:
+        predict_file(classes.folder, tmp_path / "new.csv", tmp_path / f"out{suffix}", quiet=True)
+    finally:
+        tracemalloc.stop()
+    assert held[-1] - held[9] < 20 * len(chunk) * 4  # less than half a number a row
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".dta"])
