@@ -39,8 +39,8 @@ STUDIES = {
 }
 
 
-def ours(recipe: Recipe, threads: int) -> tuple[float, dict]:
-    """The command's wall time less any compiling, and its summary."""
+def ours(recipe: Recipe, threads: int, is_warm: bool = False) -> tuple[float, dict]:
+    """The command's wall time, once its kernels are compiled, and its summary."""
     with tempfile.TemporaryDirectory() as folder:
         arguments = [
             CONFIGS / recipe.config,
@@ -55,8 +55,8 @@ def ours(recipe: Recipe, threads: int) -> tuple[float, dict]:
         command = [sys.executable, "-m", "tuner", "tune", *arguments, "--json", "--quiet"]
         summary = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         seconds = time.perf_counter() - started
-    if summary["seconds"]["compile"] > 3:  # the kernels were not cached yet; they are now
-        return ours(recipe, threads)
+    if summary["seconds"]["compile"] > 3 and not is_warm:
+        return ours(recipe, threads, is_warm=True)
     return seconds, summary
 
 

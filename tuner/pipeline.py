@@ -99,7 +99,7 @@ def _tune(study: Study, space: Space, folder: Path, identity: str) -> None:
         untuned, untuned_trees = untuned_forest(study, space.untuned, curve)
     with timing("final"):
         forest = grow_final(study, settings, size)
-    with timing("scoring"), study.progress.stage("Scoring the final forest"):
+    with timing("scoring"):
         fit = score_final(study, forest)
     with timing("importance"):
         importance = measure_importance(study, forest)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forest import Dataset, Schema, Settings, Trees, staged_predictions
+from forest import Dataset, Schema, Settings, Trees
 from tuner.search.study import Study, encode, training_schema
 from tuner.stats import tree_noise
 
@@ -40,9 +40,8 @@ def grow_final(study: Study, settings: Settings, size: int) -> Forest:
 
 
 def score_final(study: Study, forest: Forest) -> Fit:
-    size, threads = len(forest.trees), study.workers.threads
-    (tally,) = staged_predictions(forest.trees, study.dataset, forest.settings, [size], spread=True, threads=threads)
-    return Fit(size, tally.predictions(), tree_noise(study.whole, tally.tree_variance()))
+    tally = study.workers.score(study.dataset, forest.settings, forest.trees, "Scoring the final forest")
+    return Fit(len(forest.trees), tally.predictions(), tree_noise(study.whole, tally.tree_variance()))
 
 
 def refit_on_all_rows(study: Study, forest: Forest) -> Forest:
