@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tuner.errors import UserError
+from tuner.run_format import read_json, run_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,9 +62,7 @@ class Run:
     """A finished run. Its tables are read from the folder when first asked for."""
 
     def __init__(self, folder: Path) -> None:
-        from tuner.results.folder import read_summary
-
-        self.summary: dict[str, Any] = read_summary(folder)
+        self.summary: dict[str, Any] = read_json(folder, "summary.json")
         self.folder = folder.absolute()
         self._as_named = folder
 
@@ -117,9 +116,7 @@ class Run:
     def _table(self, name: str, *text_columns: str) -> pd.DataFrame:
         from tuner.storage import read_table
 
-        if not (self.folder / name).is_file():
-            raise UserError(f"{self.folder / name} is missing. Tune again to write it.")
-        return read_table(self.folder / name, text_columns)
+        return read_table(run_file(self.folder, name), text_columns)
 
 
 def _config_and_frame(source: Any, table: Any, overrides: dict[str, Any]) -> tuple[Config, pd.DataFrame | None]:

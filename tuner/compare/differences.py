@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 from ruamel.yaml import YAML, YAMLError
 
-from tuner.errors import UserError
 from tuner.report.content import Section, Table
 from tuner.report.folder import RunFolder
 from tuner.report.wording import (
@@ -21,6 +20,7 @@ from tuner.report.wording import (
     plain,
     shorten,
 )
+from tuner.run_format import damaged
 
 ABSENT = "–"
 LEADING = 10
@@ -123,7 +123,7 @@ def _config(run: RunFolder) -> dict[str, Any]:
     try:
         content = dict(YAML(typ="safe").load(run.config))
     except (YAMLError, TypeError, ValueError) as error:
-        raise UserError(f"{run.path / 'config.yaml'} is damaged. Restore it from a copy.") from error
+        raise damaged(run.path / "config.yaml") from error
     flat: dict[str, Any] = {}
     for name, section in content.items():
         flat |= (

@@ -1,6 +1,5 @@
 """A run folder, read back. The report is made from this alone, never from the data file."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,16 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tuner.errors import UserError
 from tuner.report.wording import METRICS, PART_NAMES, Metric, capital, count, shorten
+from tuner.run_format import damaged, read_json, run_file
 from tuner.storage import read_table
 
-FORMAT = 1
 _CURVE = {"oob", "trees", "tie", "chosen"}
-# The keys or columns without which a file is not the one that the run wrote.
+# The columns without which a file is not the one that the run wrote.
 NEEDED = {
-    "summary.json": {"target", "metric", "rows", "predictors", "headline", "differences", "scores", "warnings"},
-    "details.json": {"name", "seed", "versions", "data", "search", "final", "importance"},
     "iterations.csv": {"iterations", "oob"},
     "numvars.csv": {"numvars", *_CURVE},
     "settings.csv": _CURVE,
@@ -41,8 +37,8 @@ class Scored:
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.summary = self._json("summary.json")
-        self.details = self._json("details.json")
+        self.summary = read_json(path, "summary.json")
+        self.details = read_json(path, "details.json")
         self.data: dict[str, Any] = self.details["data"]
         self.search: dict[str, Any] = self.details["search"]
         self.final: dict[str, Any] = self.details["final"]["settings"]
@@ -81,7 +77,7 @@ class RunFolder:
 
     @cached_property
     def config(self) -> str:
-        return self._file("config.yaml").read_text(encoding="utf-8")
+        return run_file(self.path, "config.yaml").read_text(encoding="utf-8")
 
     @cached_property
     def settings(self) -> pd.DataFrame:
@@ -117,36 +113,11 @@ class RunFolder:
         return Scored(actual, predicted, probabilities, weight / weight.mean() if len(weight) else weight)
 
     def table(self, name: str, *text_columns: str) -> pd.DataFrame:
-        file = self._file(name)
+        file = run_file(self.path, name)
         try:
             table = read_table(file, text_columns)
         except ValueError as error:
-            raise _damaged(file) from error
+            raise damaged(file) from error
         if table.empty or not NEEDED[name].issubset(table.columns):
-            raise _damaged(file)
+            raise damaged(file)
         return table
-
-    def _json(self, name: str) -> dict[str, Any]:
-        file = self._file(name)
-        try:
-            content = json.loads(file.read_bytes())
-            is_newer = content["format"] > FORMAT
-        except (ValueError, KeyError, TypeError) as error:
-            raise _damaged(file) from error
-        if is_newer:
-            raise UserError(f"{file} was written by a later release of forest-tuner. Upgrade to read it.")
-        if not NEEDED[name].issubset(content):
-            raise _damaged(file)
-        return content
-
-    def _file(self, name: str) -> Path:
-        if not (self.path / name).is_file():
-            raise UserError(
-                f"{self.path} is not the folder of a finished run: it has no {name}. "
-                "Give the folder that `tuner tune` wrote."
-            )
-        return self.path / name
-
-
-def _damaged(file: Path) -> UserError:
-    return UserError(f"{file} is damaged. Restore it from a copy, or tune again with --overwrite.")

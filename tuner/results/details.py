@@ -8,7 +8,7 @@ import numpy as np
 
 from forest import Model, predict
 from tuner.results.findings import Findings
-from tuner.results.folder import FORMAT
+from tuner.run_format import FORMAT
 from tuner.search.costs import time_settings
 from tuner.search.final import Forest
 from tuner.search.importance import leading_measure

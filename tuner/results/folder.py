@@ -5,21 +5,20 @@ from __future__ import annotations
 import hashlib
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tuner.errors import UserError, listed
+from tuner.run_format import read_json
 
 if TYPE_CHECKING:
     from tuner.config import Config
 
-FORMAT = 1
 IDENTITY_NAME = ".identity"
 ALWAYS_WRITTEN = (
     "summary.json", "details.json", "config.yaml", "report.html", "model.npz",
     "iterations.csv", "numvars.csv", "settings.csv", "importance.csv", "predictions.csv",
 )  # fmt: skip
 FILES = (*ALWAYS_WRITTEN, "selection.csv")
-_SUMMARY_KEYS = {"task", "target", "metric", "rows", "chosen", "headline", "differences", "scores", "warnings"}
 
 
 def run_identity(config: Config, table_digest: str) -> str:
@@ -70,24 +69,6 @@ def begin_writing(folder: Path, identity: str) -> None:
     write_text(folder / IDENTITY_NAME, identity + "\n")
 
 
-def read_summary(folder: Path) -> dict[str, Any]:
-    file = folder / "summary.json"
-    try:
-        summary = json.loads(file.read_bytes())
-        if summary["format"] <= FORMAT and not _SUMMARY_KEYS.issubset(summary):
-            raise KeyError
-    except OSError:
-        raise UserError(
-            f"{folder} is not the folder of a finished run: it has no summary.json. "
-            "Give the folder that `tuner tune` wrote."
-        ) from None
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{file} is damaged. Restore it from a copy, or tune again with --overwrite.") from None
-    if summary["format"] > FORMAT:
-        raise UserError(f"{file} was written by a later release of forest-tuner. Upgrade to read it.")
-    return summary
-
-
 def _identity_of(folder: Path) -> str | None:
     file = folder / IDENTITY_NAME
     return file.read_text(errors="replace").strip() if file.is_file() else None
@@ -96,6 +77,6 @@ def _identity_of(folder: Path) -> str | None:
 def _is_finished(folder: Path) -> bool:
     """The report's own time is the last thing that a run writes. A summary that we cannot read is left alone."""
     try:
-        return "report" in read_summary(folder).get("seconds", {})
+        return "report" in read_json(folder, "summary.json").get("seconds", {})
     except UserError:
         return (folder / "summary.json").exists()

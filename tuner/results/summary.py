@@ -7,7 +7,7 @@ import numpy as np
 from forest import Settings
 from tuner import stats
 from tuner.results.findings import Findings
-from tuner.results.folder import FORMAT
+from tuner.run_format import FORMAT
 from tuner.search.space import describe
 
 
