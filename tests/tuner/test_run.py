@@ -25,7 +25,7 @@ def test_a_loaded_run_has_its_tables_and_predicts_as_it_scored(quick_tune, noisy
     assert run.numvars["numvars"].tolist() == [1, 2, 3, 4, 5]
     assert run.iterations.columns[:4].tolist() == ["iterations", "oob", "validation", "oob_rows"]
     assert run.numvars.columns[:4].tolist() == ["numvars", "oob", "validation", "trees"]
-    saved = pd.read_csv(run.folder / "predictions.csv")
+    saved = pd.read_csv(run.folder / "predictions.csv", float_precision="round_trip")
     held_out = saved["part"] == "validation"
     assert np.array_equal(run.predict(frame)["p_yes"][held_out], saved["p_yes"][held_out])
 
@@ -50,3 +50,9 @@ def test_a_notebook_shows_the_summary_with_names_as_text(no_report, noisy_table,
 def test_a_wrong_call_says_what_to_do(noisy_table, call, message):
     with pytest.raises(tuner.UserError, match=message):
         call(noisy_table())
+
+
+def test_x_and_y_given_apart_get_the_call_that_works(noisy_table):
+    frame = noisy_table()
+    with pytest.raises(tuner.UserError, match=r"not its values.*X\.assign\(outcome=y\)"):
+        tuner.tune(frame.drop(columns="y"), frame["y"])
