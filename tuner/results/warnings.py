@@ -37,10 +37,24 @@ def result_warnings(findings: Findings) -> list[stats.RunWarning]:
 
 
 def _edge_warnings(findings: Findings) -> list[stats.RunWarning]:
-    """`auto` stops short of all predictors, or of lsize 1, only where a limit was set. No wider range would help."""
+    """`auto` stops short of all predictors, or of lsize 1, only where a limit was set. A wider range is no remedy."""
     space = findings.space
     chosen = describe(findings.choice.chosen.settings, findings.study.table.classes)
     for key, limit in (("numvars", space.grid.numvars[-1]), ("lsize", space.grid.rules[0].lsize)):
         if key in space.raced and chosen[key] == limit:
             del chosen[key]
-    return stats.edge_warnings(chosen, findings.tried, space.most_numvars)
+    return stats.edge_warnings(chosen, findings.tried, space.most_numvars) + _cut_short_warnings(findings)
+
+
+def _cut_short_warnings(findings: Findings) -> list[stats.RunWarning]:
+    """A limit on numvars that ended the search while the error was still clearly falling."""
+    space, limit = findings.space, findings.space.grid.numvars[-1]
+    is_limited = "numvars" in space.raced and 1 < limit < space.most_numvars
+    if not is_limited or any(trial.settings.numvars < limit for trial in findings.choice.ties):
+        return []
+    # The saved config turns a time budget into max_numvars and must give the same summary, so both are named.
+    message = (
+        f"The search stopped at numvars {limit:,} of {space.most_numvars:,} while the error was still falling, so a "
+        "larger one may do better. Raise tuning.time_budget or tuning.max_numvars to find out."
+    )
+    return [stats.RunWarning("cut_short", message)]

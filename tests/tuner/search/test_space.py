@@ -57,3 +57,13 @@ def test_an_edge_is_warned_of_unless_a_limit_put_it_there(quick_tune, noisy_tabl
     assert listed.summary["chosen"] == limited.summary["chosen"] == {"iterations": 10, "numvars": 2, "lsize": 10}
     edges = [[warning["code"] for warning in run.summary["warnings"]].count("edge") for run in (listed, limited)]
     assert edges == [2, 0]
+
+
+def test_a_limit_that_ends_a_falling_curve_is_warned_of(quick_tune, noisy_table):
+    frame = noisy_table(classes=False).assign(y=lambda table: table["x0"] * 3.5)
+    runs = [quick_tune(frame, forest={"iterations": 30}, tuning={"max_numvars": most}) for most in (2, 5)]
+    limited, free = (
+        [each["message"] for each in run.summary["warnings"] if each["code"] == "cut_short"] for run in runs
+    )
+    assert len(limited) == 1 and "stopped at numvars 2 of 5" in limited[0]
+    assert free == []
