@@ -127,3 +127,21 @@ def test_dependence_charts_share_a_scale_and_tell_of_missing_values(regression):
     assert "With the value missing, it is 3.21" in found["dependence_2_a"].reading
     low, high = found["dependence_1_weekend"].picture.y.limits
     assert found["dependence_2_a"].numbers["prediction"].between(low, high).all()
+
+
+def test_a_better_figure_that_was_not_chosen_is_explained(two_classes, edited):
+    assert not any("was dropped" in chart.reading for chart in charts(RunFolder(two_classes)).values())
+    run = RunFolder(edited(two_classes))
+    table = run.settings
+    rival = (table["lsize"] != run.final["lsize"]) & (table["numvars"] == run.final["numvars"])
+    table.loc[rival, table.columns.intersection(["oob", "oob_endless"])] = 0.001
+    table.loc[rival, "trees"] = 16
+    found = charts(run)
+    assert f"The value {table.loc[rival, 'lsize'].item()} was dropped after 16 trees" in found["lsize"].reading
+    assert "That best cell was dropped after 16 trees" in found["surface"].reading
+
+
+def test_captions_say_what_their_figures_measure(regression):
+    found = charts(RunFolder(regression))
+    assert found["time"].reading.startswith("Times are for 100 trees.")
+    assert "wide at the low end" in found["residuals"].reading

@@ -64,8 +64,8 @@ def _residuals(run: RunFolder) -> Chart:
     widths = numbers["p95"] - numbers["p05"]
     reading = (
         f"An unbiased forest stays on zero. The mean residual is {number(mean.iloc[0], 2)} for the lowest predictions "
-        f"and {number(mean.iloc[-1], 2)} for the highest, where the band is {number(widths.iloc[0], 2)} "
-        f"and {number(widths.iloc[-1], 2)} wide."
+        f"and {number(mean.iloc[-1], 2)} for the highest. The band is {number(widths.iloc[0], 2)} wide at the low end "
+        f"and {number(widths.iloc[-1], 2)} at the high end."
     )
     picture = Curves(Axis(f"Predicted {shorten(run.target, 30)}"), Axis("Residual"), series, x)
     return Chart("residuals", "Residuals by prediction", reading, numbers, picture)

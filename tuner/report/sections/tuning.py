@@ -138,7 +138,10 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     else:
         about_ties = f"in a tie with {listing(tied)}" if tied else "and no other value ties with it"
     choice = f"The choice is {texts[chosen.argmax()]}, {about_ties}."
-    reading = sentences(f"At {held}, {span}" if held else capital(span), choice, caveat)
+    merit = numbers[part] if run.metric.higher_is_better else -numbers[part]
+    best = merit.fillna(-np.inf).argmax()
+    passed_over = _passed_over(run, numbers["trees"].iloc[best], f"The value {texts[best]}") * (not chosen[best])
+    reading = sentences(f"At {held}, {span}" if held else capital(span), choice, passed_over, caveat)
     picture = Curves(axis, _error_axis(run), series, x)
     return Chart(setting, f"{capital(run.metric.name)} by {setting}", reading, numbers, picture)
 
@@ -167,10 +170,18 @@ def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
     reading = sentences(
         f"Darker is better. The best cell is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
         f"{show(best[part])}; the worst scores {show(worst[part])}.",
+        _passed_over(run, best["trees"], "That best cell") * (not best["chosen"]),
         f"Of {len(numbers):,} cells, {ties.sum():,} tie for best." if ties.sum() > 1 else "No other cell ties.",
         caveat,
     )
     return Chart("surface", "numvars and lsize together", reading, numbers, picture)
+
+
+def _passed_over(run: RunFolder, trees: float, subject: str) -> str:
+    """Why the best figure drawn is not the chosen one: only settings that got every tree can be chosen."""
+    if trees >= run.settings["trees"].max():
+        return ""
+    return f"{subject} was dropped after {count(int(trees), 'tree')}, so its better figure is less sure."
 
 
 def _selection(run: RunFolder) -> Iterator[Chart]:
@@ -222,7 +233,7 @@ def _costs(run: RunFolder) -> Iterator[Chart]:
         Series("Chosen", "dots", RED, seconds[chosen], error[chosen]),
     ]
     picture = Curves(Axis("Seconds per 100 trees, on one thread", from_zero=True), _error_axis(run), series, seconds)
-    reading = sentences(*(f"{name} {described(cost)}." for name, cost in told))
+    reading = sentences("Times are for 100 trees.", *(f"{name} {described(cost)}." for name, cost in told))
     yield Chart("time", f"{capital(run.metric.name)} by time to fit", reading, numbers, picture)
 
 
