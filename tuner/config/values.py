@@ -29,6 +29,7 @@ from tuner.limits import MAX_SWEEP_VALUES
 
 _SECONDS = {"s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600, "d": 86400}
 _BYTES = {"kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12, "kib": 2**10, "mib": 2**20, "gib": 2**30, "tib": 2**40}
+_OTHER_WORDS = {"accuracy": "error_rate", "roc_auc": "auc", "mse": "rmse", "r2": "rmse", "class": "classification"}
 
 
 class Section(BaseModel):
@@ -64,10 +65,20 @@ class Takes:
             except ValidationError as error:
                 explained = [item["msg"] for item in error.errors() if item["type"] == "explained"]
                 found = "has no value" if value is None else f"cannot be {quoted(value)}"
-                hint = suggestion(value, words) if isinstance(value, str) else ""
+                hint = _hint(value, words, self.phrase) if isinstance(value, str) else ""
                 raise problem(explained[0] if explained else f"{found}; it takes {self.phrase}.{hint}") from None
 
         return core_schema.no_info_wrap_validator_function(validate, handler(source))
+
+
+def _hint(text: str, words: list[str], phrase: str) -> str:
+    """What was probably meant: a sweep as Stata, R or a person writes it, another package's word, or a near miss."""
+    if "list or range" in phrase:
+        if ends := re.fullmatch(r"(\d+) *(?:-|:|\.\.|to) *(\d+)", text):
+            return f" Write a range as {{from: {ends[1]}, to: {ends[2]}}}."
+        if re.fullmatch(r"\d+(,? +\d+)+", text):
+            return f" Write a list as [{', '.join(text.replace(',', ' ').split())}]."
+    return suggestion(_OTHER_WORDS.get(text.lower(), text), words)
 
 
 def _words_of(annotation: Any) -> list[str]:
