@@ -92,7 +92,7 @@ def _config_lines(config: Config, table: Table, unreadable: dict[str, str], fold
     yield "  # categorical: []  # columns of number codes that have no order"
     yield "  # missing: [-9]  # codes that mark a gap"
     yield "  # group: customer  # keeps one customer's rows together"
-    yield "  # time: month  # holds out the latest rows"
+    yield "  # time: date  # a column of dates or numbers; holds out the latest rows"
     yield "split:"
     yield f"  validation: {config.split.validation}  # the share of rows held out"
     yield "forest:  # one value fixes a setting; a list or {from, to, by} sweeps it"

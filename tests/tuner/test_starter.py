@@ -31,7 +31,7 @@ def test_every_commented_key_is_a_real_one(table, tmp_path):
     write_starter(table, "city")
     config = tmp_path / "my loans.yaml"
     config.write_text(re.sub(r"(?m)^  # (\w+:)", r"  \1", config.read_text("utf-8")), "utf-8")
-    assert (load_config(config).data.id, load_config(config).data.time) == ("loan", "month")
+    assert (load_config(config).data.id, load_config(config).data.time) == ("loan", "date")
 
 
 def test_a_column_that_needs_a_key_is_excluded_with_its_message(table, tmp_path):

@@ -139,6 +139,10 @@ def _accepted(column: Column, kind: Kind, reading: Reading) -> Variable:
 
 
 def _stray_error(column: Column, kind: Kind, reading: Reading, remedy: str) -> UserError:
-    others = " like the column's others" if np.any(~pd.isna(reading.values)) else ""
-    problem = f"is not a {'number' if kind == 'numeric' else 'date'}{others}"
-    return column.error(reading.bad, problem, f"Correct it, or list it in data.missing if it marks a gap{remedy}.")
+    has_others = np.any(~pd.isna(reading.values))
+    noun = "number" if kind == "numeric" else "date"
+    advice = "Correct it, or list it in data.missing if it marks a gap"
+    if not has_others and len(distinct(column.cells.take(reading.bad))[1]) > 1:
+        advice = f"None of them is a {noun}, so check that this is the right column"
+    problem = f"is not a {noun}" + " like the column's others" * bool(has_others)
+    return column.error(reading.bad, problem, f"{advice}{remedy}.")

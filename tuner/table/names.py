@@ -15,6 +15,7 @@ class Names:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.problems: list[str] = []
+        self._has_listed_columns = False
         self._by_folded: dict[str, list[int]] = defaultdict(list)
         for index, name in enumerate(source.names):
             self._by_folded[folded(name)].append(index)
@@ -59,5 +60,9 @@ class Names:
     def _absent(self, name: str, subject: str) -> None:
         # Near misses are slow to find among thousands of names, and only the first problems are shown.
         hint = suggestion(name, self.source.names) if len(self.problems) < 20 else ""
-        hint = hint or f" Its columns are {listed(self.source.names, 12)}.{self.source.header_advice}"
+        if "," in name and all(self.candidates(part.strip()) for part in name.split(",")):
+            hint = f" A list of columns goes in square brackets: [{name}]."
+        if not hint and not self._has_listed_columns:
+            hint = f" Its columns are {listed(self.source.names, 12)}.{self.source.header_advice}"
+            self._has_listed_columns = True
         self.problems.append(f"{subject} {quoted(name)}, but {self.source.name} has no such column.{hint}")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tuner.errors import UserError, raise_all
+from tuner.errors import UserError, listed, raise_all
 from tuner.table.column import Column, Style, renamed, to_number
 from tuner.table.files import Hints, Source, open_table
 from tuner.table.kinds import Rule
@@ -59,6 +59,12 @@ class _ChunkReader:
             elif is_present or name in recipe["predictors"]:
                 index = names.one(name, "The model needs")
                 self.positions |= {} if index is None else {name: index}
+        if len(recipe["predictors"]) > 1 and not any(map(names.candidates, recipe["predictors"])):
+            raise UserError(
+                f"{source.name} has none of the columns that the model needs: {listed(recipe['predictors'], 5)}. "
+                f"Its columns are {listed(source.names, 5)}. Check that the run and the table belong together, "
+                "and that the table has a header row."
+            )
         raise_all(names.problems)
         self.verbatim = {
             index

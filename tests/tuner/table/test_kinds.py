@@ -175,3 +175,8 @@ def test_the_many_types_of_a_dataframe(read):
     assert {name: values(table, str(name)) for name in columns} == {name: read for name, (_, read) in columns.items()}
     assert [(column.name, column.reason) for column in table.left_out] == [("lists", "lists or bytes")]
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_column_of_words_is_not_taken_for_slips(read_column):
+    with pytest.raises(UserError, match=r"check that this is the right column, since data\.time needs dates"):
+        read_column(["may", "june", "july"] * 10, time="x")

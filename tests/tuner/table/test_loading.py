@@ -251,3 +251,8 @@ def test_limits_on_levels_and_classes(read, monkeypatch, limit, keys):
 def test_examples(example, shape, classes):
     table = load_table(make_config({"data": {"example": example, "target": "target"}}))
     assert (table.predictors.shape, len(table.classes)) == (shape, classes)
+
+
+def test_a_list_without_brackets_is_recognised(read_column):
+    with pytest.raises(UserError, match=r"goes in square brackets: \[x, z\]"):
+        read_column([1, 2, 3] * 10, exclude="x, z")

@@ -109,3 +109,16 @@ def test_the_order_of_day_and_month_cannot_change_within_a_file(read, save, monk
 def test_scoring_does_not_import_the_config():
     program = "import sys, tuner.table; sys.exit(bool({'pydantic', 'sklearn', 'scipy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_absent_columns_are_reported_without_repetition(read, score):
+    table = read(
+        "age,income,region,y\n" + "".join(f"{row % 7},{row % 5},{row % 3},{'ab'[row % 2]}\n" for row in range(30))
+    )
+    with pytest.raises(
+        UserError, match=r"^new.csv has none of the columns .* 'age', 'income', 'region'. Its .* 'p', 'q'"
+    ):
+        score(table, "p,q\n1,2\n")
+    with pytest.raises(UserError, match=r"(?s)needs 'income'.*needs 'region'") as caught:
+        score(table, "age,q\n1,2\n")
+    assert str(caught.value).count("Its columns are") == 1
