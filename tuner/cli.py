@@ -32,6 +32,21 @@ Json = Annotated[bool, typer.Option("--json", help="Print only the summary, as J
 Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"forest-tuner {version('forest-tuner')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Holds the options that come before any subcommand."""
+
+
 def _command(function: Callable[..., None]) -> Callable[..., None]:
     """Register a subcommand, giving its failures their exit statuses."""
 
@@ -67,7 +82,7 @@ def tune(
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Search for the best forest, and write a run folder with its report."""
+    """Search for the best forest, and write its report."""
     import tuner
 
     run = tuner.tune(

@@ -42,6 +42,11 @@ def tune(
     or the table to run a config on. A problem with the input raises `UserError`.
     """
     started = time.monotonic()
+    if getattr(target, "ndim", 0):
+        raise UserError(
+            "`target` is the name of a column of the table, not its values. "
+            'With X and y apart, call tune(X.assign(outcome=y), target="outcome").'
+        )
     data_keys = dict(data) if isinstance(data, Mapping) else {}
     data_keys |= {key: value for key, value in {"target": target, "task": task}.items() if value is not None}
     overrides = sections | {"data": data_keys} | ({} if seed is None else {"seed": seed})
@@ -97,11 +102,12 @@ class Run:
 
         return load_model(self.folder)
 
-    def predict(self, frame: pd.DataFrame, strict: bool = False, jobs: int | None = None) -> pd.DataFrame:
-        """Score new rows, giving the columns that `tuner predict` writes."""
+    def predict(self, frame: pd.DataFrame | File, strict: bool = False, jobs: int | None = None) -> pd.DataFrame:
+        """Score the rows of a DataFrame or a file, giving the columns that `tuner predict` writes."""
         from tuner.predict import predict_frame
 
-        return predict_frame(self.model, frame, strict=strict, jobs=jobs)
+        table = Path(frame).expanduser() if isinstance(frame, str | os.PathLike) else frame
+        return predict_frame(self.model, table, strict=strict, jobs=jobs)
 
     def __repr__(self) -> str:
         from tuner.results.digest import as_text

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
@@ -85,3 +86,8 @@ def test_help_and_config_errors_import_nothing_heavy(tmp_path, arguments, status
     assert result.returncode == status
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "numba", "sklearn", "matplotlib"}
+
+
+def test_version(command):
+    result = command("--version")
+    assert (result.exit_code, result.stdout) == (0, f"forest-tuner {version('forest-tuner')}\n")

@@ -56,3 +56,10 @@ def test_x_and_y_given_apart_get_the_call_that_works(noisy_table):
     frame = noisy_table()
     with pytest.raises(tuner.UserError, match=r"not its values.*X\.assign\(outcome=y\)"):
         tuner.tune(frame.drop(columns="y"), frame["y"])
+
+
+def test_a_file_is_scored_like_its_frame(quick_tune, noisy_table, tmp_path):
+    frame = noisy_table()
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    run = quick_tune(frame, forest=FOREST)
+    pd.testing.assert_frame_equal(run.predict(str(tmp_path / "new.csv")), run.predict(frame))

@@ -9,6 +9,7 @@ from tuner.errors import UserError
 from tuner.execution import Progress
 from tuner.predict.scorer import Scorer
 from tuner.predict.summary import ScoringSummary
+from tuner.run_format import run_file
 from tuner.storage import has_columns, table_writer
 from tuner.table import read_by_recipe
 
@@ -16,9 +17,7 @@ MODEL_NAME = "model.npz"
 
 
 def load_model(run_folder: Path) -> Model:
-    path = Path(run_folder) / MODEL_NAME
-    if not path.is_file():
-        raise UserError(f"{run_folder} is not a finished run: it has no {MODEL_NAME}. Give a folder from `tuner tune`.")
+    path = run_file(Path(run_folder), MODEL_NAME)
     try:
         model = Model.load(path)
     except (ValueError, OSError) as error:
@@ -58,12 +57,18 @@ def predict_file(
     return scorer.summary(str(out))
 
 
-def predict_frame(model: Model, frame: pd.DataFrame, strict: bool = False, jobs: int | None = None) -> pd.DataFrame:
-    """The same columns as a frame with the index of `frame`. Its `attrs["summary"]` is what the command prints."""
+def predict_frame(
+    model: Model, frame: pd.DataFrame | Path, strict: bool = False, jobs: int | None = None
+) -> pd.DataFrame:
+    """The same columns as a frame with the index of `frame`, if that is not a file.
+
+    Its `attrs["summary"]` is what the command prints.
+    """
     scorer = Scorer(model, strict, jobs)
     parts = [scorer.score(chunk) for chunk in read_by_recipe(scorer.recipe, frame)]
     result = pd.concat(parts, ignore_index=True).astype({"flags": "str"})
-    result.index = frame.index[result["row"].to_numpy() - 1]
+    if isinstance(frame, pd.DataFrame):
+        result.index = frame.index[result["row"].to_numpy() - 1]
     if sorted(name.lower() for name in model.classes) == ["false", "true"]:
         result["prediction"] = result["prediction"].str.lower() == "true"
     result.attrs["summary"] = str(scorer.summary())

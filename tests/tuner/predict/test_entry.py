@@ -203,7 +203,7 @@ def test_only_our_own_output_is_replaced(classes, score, tmp_path):
 
 def test_a_folder_without_a_sound_model_is_refused(classes, tmp_path):
     data = classes.folder.parent / "customers.csv"
-    with pytest.raises(UserError, match="not a finished run"):
+    with pytest.raises(UserError, match="not the folder of a finished run"):
         predict_file(tmp_path, data, tmp_path / "out.csv")
     (tmp_path / "model.npz").write_bytes((classes.folder / "model.npz").read_bytes()[:-50])
     with pytest.raises(UserError, match=r"model\.npz"):
