@@ -3,6 +3,8 @@
 `left` points into plane 0 of `Search.left`. A score is the cut's gain in the node's `gain_unit`.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from forest.kernels.compile import inlined
@@ -23,26 +25,48 @@ from forest.kernels.lanes import (
 from forest.kernels.layout import NO_CUT, PLANE, Work
 from forest.kernels.memory import Pointer, Record
 
-# log2(1 + x) / x for 1 + x between the roots of 1/2 and 2, highest power first; a Chebyshev fit, good to 1e-7.
-_LOG2 = tuple(
-    np.polynomial.Chebyshev.interpolate(lambda x: np.log1p(x) / x / np.log(2), 7, domain=(0.5**0.5 - 1, 2**0.5 - 1))
-    .convert(kind=np.polynomial.Polynomial)
-    .coef[::-1]
-    .astype(np.float32)
-)
+
+def _series(function: Callable[[np.ndarray], np.ndarray], low: float, high: float) -> tuple[np.float32, ...]:
+    """A polynomial close to `function` / ln 2, highest power first."""
+    fit = np.polynomial.Chebyshev.interpolate(function, 7, domain=(low, high)) / np.log(2)
+    return tuple(fit.convert(kind=np.polynomial.Polynomial).coef[::-1].astype(np.float32))
+
+
+_NEAR_ONE = _series(lambda x: np.log1p(x) / x, 0.5**0.5 - 1, 2**0.5 - 1)
+_MAJORITY = _series(lambda x: (1 - x) * np.log1p(-x) / x, 0, 0.5)
 _ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
 
 
 @inlined
+def _polynomial(coefficients: tuple[np.float32, ...], x: Lanes) -> Lanes:
+    """By Estrin's scheme, whose steps overlap."""
+    c, square = coefficients, x * x
+    high = multiply_add(multiply_add(c[0], x, c[1]), square, multiply_add(c[2], x, c[3]))
+    low = multiply_add(multiply_add(c[4], x, c[5]), square, multiply_add(c[6], x, c[7]))
+    return multiply_add(high, square * square, low)
+
+
+@inlined
+def _log2(value: Lanes) -> Lanes:
+    """To about float32's precision, with the same bits on every CPU. It is finite for 0."""
+    exponent = (float_bits(value) - _ROOT_HALF_BITS) >> 23
+    x = bits_as_float(float_bits(value) - (exponent << 23)) - 1
+    return multiply_add(_polynomial(_NEAR_ONE, x), x, to_float(exponent))
+
+
+@inlined
 def share_log_share(weight: Lanes, node: Record) -> Lanes:
-    """s log2 s, for the share s that `weight` is of the node; 0 for 0."""
+    """s log2 s, for the share s that `weight` is of the node."""
     share = to_float(weight) * node.inverse_total
-    exponent = (float_bits(share) - _ROOT_HALF_BITS) >> 23
-    x = bits_as_float(float_bits(share) - (exponent << 23)) - 1
-    series = filled(_LOG2[0])
-    for coefficient in _LOG2[1:]:
-        series = multiply_add(series, x, coefficient)
-    return share * multiply_add(series, x, to_float(exponent))
+    return share * _log2(share)
+
+
+@inlined
+def _two_class_term(first: Lanes, weight: Lanes) -> Lanes:
+    """Minus one side's entropy, times its weight. Only the minority's share needs a logarithm."""
+    minority = to_float(minimum(first, weight - first))
+    share = minority / to_float(weight)
+    return minority * (_log2(share) + _polynomial(_MAJORITY, share))
 
 
 @inlined
@@ -77,6 +101,10 @@ def cut_scores(work: Work, node: Record, left: Pointer, floor: float) -> Lanes:
         score = _squares(work, node, left, None)
     elif floor > 0 and not true_lanes(_with_margin(_squares(work, node, left, work.search.emphasis)) > floor):
         return filled(NO_CUT)
+    elif node.n_present == 2:
+        first = load(left + PLANE)
+        sides = _two_class_term(first, weight) + _two_class_term(totals[1] - first, totals[0] - weight)
+        score = maximum(node.entropy + sides * node.inverse_total, 0)
     else:
         score = node.entropy - _both_sides(weight, totals[0], node)
         for plane in range(1, 1 + node.n_present):
