@@ -215,6 +215,7 @@ def importance(run: Run) -> None:
         dataset = forest.Dataset.encode(data.values, data.target, n_classes=data.n_classes)
         settings = forest.Settings(numvars=int(np.sqrt(dataset.n_columns)))
         trees = forest.fit(dataset, settings, case.trees, run.threads)
+        forest.importances(trees.head(2), dataset, settings)  # compiles
         fit = run.our_fit(case, data)
         seconds = run.seconds(partial(forest.importances, trees, dataset, settings, forest.MEASURES, run.threads))
         print_row([label(case), fit, seconds, seconds / fit])

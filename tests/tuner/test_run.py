@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import tuner
+from tuner.storage import read_table
 
 FOREST = {"iterations": 10, "numvars": "sweep", "lsize": 5}
 
@@ -25,7 +26,7 @@ def test_a_loaded_run_has_its_tables_and_predicts_as_it_scored(quick_tune, noisy
     assert run.numvars["numvars"].tolist() == [1, 2, 3, 4, 5]
     assert run.iterations.columns[:4].tolist() == ["iterations", "oob", "validation", "oob_rows"]
     assert run.numvars.columns[:4].tolist() == ["numvars", "oob", "validation", "trees"]
-    saved = pd.read_csv(run.folder / "predictions.csv", float_precision="round_trip")
+    saved = read_table(run.folder / "predictions.csv")
     held_out = saved["part"] == "validation"
     assert np.array_equal(run.predict(frame)["p_yes"][held_out], saved["p_yes"][held_out])
 
