@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from forest.kernels.ranks import assign_codes
+from forest.kernels.ranks import assign_codes, count_codes
 from forest.threads import in_order
 
 MAX_CELLS = 2**31 - 1
@@ -45,9 +45,11 @@ class Codes:
         value_starts = np.cumsum(sizes) - sizes
         for column in np.flatnonzero(level_counts >= 0):
             levels, count = distinct[value_starts[column] :][1 : sizes[column]], level_counts[column]
-            if not np.isin(levels, np.arange(count + 1)).all():
+            if not ((levels >= 0) & (levels <= count) & (levels == np.floor(levels))).all():
                 raise ValueError(f"categorical column {column} must hold whole numbers from 0 to {count}")
-            matrix[column], sizes[column] = np.append(0, levels + 1).astype(np.int32)[matrix[column]], count + 2
+            if len(levels) and levels[-1] != len(levels) - 1:  # some levels are absent, so ranks are not slots
+                matrix[column] = np.append(0, levels + 1).astype(np.int32)[matrix[column]]
+            sizes[column] = count + 2
         return cls._stored(matrix, distinct, value_starts, sizes)
 
     @classmethod
@@ -71,9 +73,16 @@ class Codes:
 
 def _rank(columns: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Fill in these columns' codes and sizes, and return their distinct values."""
-    distinct = np.empty(columns.size + len(columns))
-    assign_codes(*_sorted(columns), codes, distinct, sizes)
-    return distinct[: sizes.sum()].copy()
+    distinct = np.empty((len(columns), columns.shape[1] + 1))
+    distinct[:, 0] = np.nan
+    count_codes(columns, np.empty(columns.shape[1], np.int32), codes, distinct, sizes)
+    if len(others := np.flatnonzero(sizes == 0)):
+        assign_codes(
+            *_sorted(columns if len(others) == len(columns) else columns[others]), others, codes, distinct, sizes
+        )
+    if len(columns) == 1:
+        return distinct[0, : sizes[0]].copy()
+    return distinct[:, : sizes.max()][np.arange(sizes.max()) < sizes[:, None]]
 
 
 def _sorted(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Literal, get_args
 
 import numpy as np
@@ -136,6 +137,10 @@ def _is_plain(dtype: object) -> bool:
 
 def _factorize(cells: pd.Series) -> tuple[np.ndarray, list[object]]:
     """Each cell's index in a list of the values present, or -1 if it is missing. The list may repeat a value."""
+    if isinstance(cells.dtype, pd.CategoricalDtype) and len(cells.dtype.categories) <= len(cells):
+        codes, levels = cells.array.codes.astype(np.intp), cells.dtype.categories.tolist()
+        used = np.bincount(codes + 1, minlength=len(levels) + 1)[1:] > 0
+        return np.append(used.cumsum() - 1, -1)[codes], list(compress(levels, used))
     is_mixed = cells.dtype == object and infer_dtype(cells, skipna=True) != "string"  # hashing would merge True and 1
     if is_mixed or (len(cells) <= _FEW_ROWS and not isinstance(cells.dtype, pd.CategoricalDtype)):
         values = cells.array.to_numpy(dtype=object)
