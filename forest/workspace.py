@@ -144,7 +144,7 @@ def _column_orders(seed: int, n_columns: int) -> np.ndarray:
 
 def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
     """Sizes allow for the worst case. The system supplies only the pages that are touched."""
-    stretch, n_parts = n_drawable + LANES, max(dataset.n_classes, 2)
+    stretch, n_parts = n_drawable + layout.WORD_ROWS, max(dataset.n_classes, 2)
     n_planes = n_parts + 2
     sorters, sorter_starts = sorting_networks()
     return Search(

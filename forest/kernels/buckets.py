@@ -58,12 +58,14 @@ def count_buckets(
     copies = _COPIES if width <= 32 and size > _ROWS_PER_COPIED_CELL * width * n_parts else 1
     part_stride, origin = width * copies, low - (2 << shift) + 1
     copy = (lane_numbers() & (copies - 1)) * width
+    store(pairs + size, 0)  # rows past the end count for nothing
     for i in range(0, size, LANES):
         value = low_half(load(pairs + i) >> 32)
         part = value * part_stride if classes else value >> 31 & part_stride
         store(cells + i, _buckets(load(codes + i), origin, shift) + copy + part)
-    for i in range(size):
-        counts[cells[i]] += pairs[i]
+    for i in range(0, size, LANES):
+        for lane in range(LANES):
+            counts[cells[i + lane]] += pairs[i + lane]
 
     if classes:
         for slot in range(n_parts):

@@ -31,7 +31,7 @@ from forest.kernels.lanes import (
     true_lanes,
     where,
 )
-from forest.kernels.layout import MAX_BUCKETS, NO_CODE, NO_CUT, PLANE, Work
+from forest.kernels.layout import MAX_BUCKETS, NO_CODE, NO_CUT, PLANE, WORD_ROWS, Work
 from forest.kernels.memory import Pointer, Record
 
 
@@ -201,11 +201,12 @@ def _add_spans(work: Work, node: Record, low: int, high: int, shift: int, side: 
 def _pick_rows(work: Work, span: Record, source: int, size: int, target: int) -> int:
     """Copy the rows whose codes are in the span, and return their number."""
     codes, pairs, draws = work.search.codes, work.search.pairs, work.search.draws
-    end, low, high = target, span.low, span.high
-    store(codes + source + size, 0)
-    for at in range(source, source + size, LANES):
-        code = load(codes + at)
-        inside = true_lanes((code >= low) & (code <= high))
+    end, low, width = target, span.low, span.high - span.low + 1
+    for at in range(source, source + size, WORD_ROWS):
+        inside = 0
+        for first in range(0, WORD_ROWS, LANES):  # a code under `low` wraps round to the top
+            inside |= true_lanes((load(codes + at + first) - low) & NO_CODE < width) << first
+        inside &= (2 << (min(source + size - at, WORD_ROWS) - 1)) - 1
         while inside:
             i = at + trailing_zeros(inside)
             inside &= inside - 1

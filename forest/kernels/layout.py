@@ -23,6 +23,7 @@ MAX_SORTED_CODE = 2**23 - 2  # and its code the rest
 NO_CODE = 2**31 - 1
 MAX_BUCKETS = MAX_SORTED_ROWS * LANES
 PLANE = MAX_BUCKETS + 2 * LANES  # not a power of two, so that planes fall in different cache sets
+WORD_ROWS = 64  # rows that are tested at a time, a bit for each
 MAX_SPANS = 12 * MAX_BUCKETS
 MAX_RULES = 63  # a branch holds its live stop rules as bits
 NO_CUT = np.float32(-1)  # the score of a cut that is not allowed; all others are at least 0
@@ -122,7 +123,7 @@ class Rules(NamedTuple):
 
 
 class Search(NamedTuple):
-    """Scratch. Arrays that hold a number per row have room for a last, partly filled set of lanes."""
+    """Scratch. Arrays that hold a number per row have room for WORD_ROWS more."""
 
     branches: Pointer  # BRANCH: a stack, or with max_leaves a heap
     rows: Pointer  # int32: the rows of all waiting branches. It never holds anything but a row's number

@@ -79,6 +79,8 @@ def _tally_leaf(work: Work, branch: Record, last: int, rules: int, count: int) -
         rules &= rules - 1
         for term in range(count):
             value = values[term]
+            if value == 0:
+                continue
             for numvars in range(branch.first, last):
                 channel = sums + (numvars * numvars_stride + outputs[term])
                 for i in range(branch.scored_size):

@@ -86,6 +86,8 @@ def _divide(work: Work, branch: Record, source: int, target: int, size: int, las
         goes_right, row = true_lanes((code - side) & NO_CODE > last_left - side), load(rows + i)
         goes_left = ~goes_right & ((1 << min(size - i, LANES)) - 1)
         store(left + n_left, permuted(row, load(packings + goes_left * LANES)))
+        if size <= LANES:  # the others follow in order, and those past the end stay where they were
+            return count_ones(goes_left)
         store(right + n_right, permuted(row, load(packings + goes_right * LANES)))
         n_left += count_ones(goes_left)
         n_right = i + LANES - n_left
