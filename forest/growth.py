@@ -15,7 +15,7 @@ from forest.settings import Grid, Settings
 from forest.tally import Tally, channel_count
 from forest.threads import StopFlag, Stopped, in_order
 from forest.trees import Trees
-from forest.workspace import new_work
+from forest.workspace import new_work, packed_work
 
 _ROWS_PER_BLOCK = 2**21  # trees times rows: bounds the memory in flight, and is far above a block's fixed cost
 
@@ -109,9 +109,9 @@ def _passes(settings: Settings, grid: Grid) -> Iterator[tuple[slice, slice]]:
 
 def _run(work: Work, trees: range) -> Iterator[None]:
     """Grow the trees, pausing whenever the store has to be emptied."""
-    done = 0
+    done, packed = 0, packed_work(work)
     while done < len(trees):
-        done = grow_trees(work, trees.start, done, len(trees))
+        done = grow_trees(work, packed, trees.start, done, len(trees))
         if work.stop[0]:
             raise Stopped
         yield

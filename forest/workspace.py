@@ -23,6 +23,8 @@ from forest.trees import level_starts
 _PACKINGS = lane_packings()
 _FEW_CODES = 64
 _ROWS_PER_CACHE_LINE = 16  # roughly, in one column
+_BYTES_WORTH_PACKING = 2**24  # a smaller table stays in the cache
+_PACKED_BYTES = 2**23
 _NODES_PER_CALL = 2**16
 _COLUMN_ORDERS = 2**13  # at least this many different orders, counting the places from which each can be read
 
@@ -45,12 +47,28 @@ def new_work(
     )
 
 
+def packed_work(work: Work) -> Work:
+    """Room to pack a subtree's rows in. All that is not read by row number is shared with `work`."""
+    table, row_bytes = work.table, work.table.n_columns * work.table.code_bytes
+    pays = table.by_row.size > _BYTES_WORTH_PACKING and not work.rules.max_leaves  # best first leaves no subtree alone
+    rows = min(table.by_row_below, _PACKED_BYTES // (row_bytes + 32)) if pays else 0
+    by_row = np.empty(rows * row_bytes + LANES, np.uint8)
+    return work._replace(
+        table=table._replace(n_rows=rows, by_row=by_row, by_row_below=rows + 1),
+        # Lanes past a node's end read other rows' targets, which must be finite.
+        bag=work.bag._replace(samples=np.zeros((rows, 2)), draws=np.empty(rows, np.int32)),
+        search=work.search._replace(rows=_row_numbers(rows, work.rules.n_numvars)),
+        scores=work.scores._replace(places=np.empty(rows, np.int32)),
+    )
+
+
 def workspace_bytes(dataset: Dataset, grid: Grid | None = None) -> int:
     """About the most memory that one thread touches, beside the dataset and its results."""
     copies = 1 if grid is None else len(grid.numvars).bit_length()
     per_training_row = 56 + (32 if grid is None else 0)
     planes = (dataset.n_classes + 4) * layout.PLANE * 12
-    return dataset.n_rows * (32 + 4 * copies) + int(dataset.train.sum()) * per_training_row + planes + 2**21
+    fixed = planes + 2**21 + _PACKED_BYTES * (dataset.codes.by_row.nbytes > _BYTES_WORTH_PACKING)
+    return dataset.n_rows * (32 + 4 * copies) + int(dataset.train.sum()) * per_training_row + fixed
 
 
 def _writable(array: np.ndarray) -> np.ndarray:
@@ -149,7 +167,7 @@ def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
     sorters, sorter_starts = sorting_networks()
     return Search(
         branches=np.empty(n_drawable + n_numvars + 2, layout.BRANCH),
-        rows=np.zeros(dataset.n_rows * n_numvars.bit_length() + LANES, np.int32),
+        rows=_row_numbers(dataset.n_rows, n_numvars),
         packings=_PACKINGS,
         summary=np.zeros(1, layout.SUMMARY),
         weights=np.empty(stretch),
@@ -181,6 +199,11 @@ def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
         leaf_outputs=np.empty(n_parts + 1, np.int32),
         leaf_values=np.empty(n_parts + 1),
     )
+
+
+def _row_numbers(n_rows: int, n_numvars: int) -> np.ndarray:
+    """`Search.rows`, with room for as many copies of a node's rows as can exist at a time."""
+    return np.zeros(n_rows * n_numvars.bit_length() + LANES, np.int32)
 
 
 def _aligned(size: int, dtype: type) -> np.ndarray:

@@ -9,20 +9,23 @@ from forest.kernels.heap import add_to_heap, move_best_last
 from forest.kernels.layout import Work
 from forest.kernels.leaves import end_branch
 from forest.kernels.memory import Pointer, Record, by_reference
+from forest.kernels.packing import pack_rows
 from forest.kernels.randomness import ROOT, tree_key
 from forest.kernels.sampling import draw_bag
 from forest.kernels.splitting import fill_in_cuts, split_branch
 from forest.kernels.summary import make_whole, summarise
 
+_NONE = 2**62
+
 
 @kernel
-def grow_trees(work: Work, first_tree: int, done: int, count: int) -> int:
+def grow_trees(work: Work, packed: Work, first_tree: int, done: int, count: int) -> int:
     """Go on with a block of `count` trees until it is done, the store is full or work is stopped. Return `done`."""
-    return _grow_trees(by_reference(work), first_tree, done, count)
+    return _grow_trees(by_reference(work), by_reference(packed), first_tree, done, count)
 
 
 @routine
-def _grow_trees(work: Work, first_tree: int, done: int, count: int) -> int:
+def _grow_trees(work: Work, packed: Work, first_tree: int, done: int, count: int) -> int:
     tree, branches, best_first = work.tree[0], work.search.branches, work.rules.max_leaves > 0
     tree.start = 0
     while done < count and tree.start <= work.store.room and not work.stop[0]:
@@ -30,12 +33,17 @@ def _grow_trees(work: Work, first_tree: int, done: int, count: int) -> int:
         if work.store.wanted:
             work.store.use_starts[done + 1] = work.store.use_starts[done]
         _plant(work, first_tree + done, branches[0])
-        waiting = 1
+        waiting, first_packed = 1, _NONE  # the branches from `first_packed` on have their rows in `packed`
         while waiting and not work.stop[0]:
             if best_first:
                 move_best_last(branches, waiting)
             waiting -= 1
-            added = _advance(work, branches + waiting)
+            if waiting < first_packed:
+                branch, first_packed = branches[waiting], _NONE
+                if branch.column < 0 and branch.size + branch.scored_size <= packed.table.n_rows:
+                    pack_rows(work, packed, branch)
+                    first_packed = waiting
+            added = _advance(work if waiting < first_packed else packed, branches + waiting)
             if best_first:
                 add_to_heap(branches, waiting, waiting + added)
             waiting += added

@@ -1,6 +1,6 @@
 """Turning columns into codes: each value's rank among its column's distinct values, from 1, and 0 for NaN.
 
-Both kernels fill codes[column, row], values[column, code] from code 1 on, and sizes[column], the number of codes.
+The two ways fill codes[column, row], values[column, code] from code 1 on, and sizes[column], the number of codes.
 """
 
 import numpy as np
@@ -43,6 +43,16 @@ def _whole_span(cells: np.ndarray, most: int) -> tuple[float, int]:
 
 
 @kernel
+def fill_sort_keys(columns: np.ndarray, row_mask: int, keys: np.ndarray) -> None:
+    """Integers that order as the values do, but for the bits of `row_mask`, which hold the row."""
+    for column in range(len(columns)):
+        cells, own_keys = columns[column], keys[column]
+        for row in range(len(cells)):
+            bits = np.float64(cells[row] + 0.0).view(np.int64)  # -0 becomes 0
+            own_keys[row] = (bits ^ (bits >> 63 & 2**63 - 1)) & ~row_mask | row
+
+
+@kernel
 def assign_codes(
     ordered: np.ndarray, rows: np.ndarray, columns: np.ndarray, codes: np.ndarray, values: np.ndarray, sizes: np.ndarray
 ) -> None:
@@ -50,7 +60,7 @@ def assign_codes(
     for i, column in enumerate(columns):
         code, previous, own_codes, own_values = 0, np.nan, codes[column], values[column]
         for place in range(ordered.shape[1]):
-            value, row = ordered[i, place], np.uint64(rows[i, place])
+            value, row = ordered[i, place] + 0.0, np.uint64(rows[i, place])
             if np.isnan(value):
                 own_codes[row] = 0
             else:

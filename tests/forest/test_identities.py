@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from forest import Dataset, Grid, Settings, StopFlag, Stopped, StopRule, Trees, fit, grow, in_bag, sweep
+from forest import Dataset, Grid, Settings, StopFlag, Stopped, StopRule, Trees, fit, grow, in_bag, sweep, workspace
 from tests.forest.oracle import Splitter, leaf_output, random_table, walk
 
 SETTINGS = {
@@ -35,6 +35,18 @@ def test_threads_and_blocks_change_nothing(case):
     assert all(same(whole, fit(*case, 30, threads)) for threads in (1, 2, 7))
     assert same(whole, Trees.join([grow(*case, range(1)), grow(*case, range(1, 30))]))
     assert same(whole.head(13), fit(*case, 13))
+
+
+def test_packing_subtrees_changes_nothing(case, monkeypatch):
+    dataset, settings = case
+    grid = Grid(tuple(range(1, 11)), (StopRule(1), StopRule(9)))
+    trees, tally = grow(*case, range(6)), sweep(*case, grid, range(6), spread=True)
+    monkeypatch.setattr(workspace, "_BYTES_WORTH_PACKING", 0)
+    monkeypatch.setattr(workspace, "_ROWS_PER_CACHE_LINE", 3)
+    packed = workspace.packed_work(workspace.new_work(dataset, settings, grid, range(1), None, StopFlag()))
+    assert packed.table.n_rows == (0 if settings.max_leaves else 233)
+    assert same(trees, grow(*case, range(6)))
+    assert same(tally, sweep(*case, grid, range(6), spread=True))
 
 
 def test_tallies_add_up_in_any_order(case):

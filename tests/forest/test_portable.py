@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
-from forest import Grid, Settings, StopRule, grow, sweep
+from forest import Grid, Settings, StopRule, grow, sweep, workspace
 from tests.forest.oracle import random_table
 
 
+@patch.object(workspace, "_BYTES_WORTH_PACKING", 0)
 def digest():
     found = hashlib.sha256()
     for n_classes, criterion in ((0, "auto"), (2, "entropy"), (5, "gini")):
