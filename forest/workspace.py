@@ -101,18 +101,17 @@ def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> Tabl
 def _level_ranks(dataset: Dataset, bag: Bag, starts: np.ndarray, trees: range) -> np.ndarray:
     ranks, columns = np.empty((len(trees), starts[-1]), np.int32), np.flatnonzero(dataset.level_counts >= 0)
     if len(columns):
-        most_slots = int(np.diff(starts).max())
         ordering = Ordering(
             bag=bag,
             n_classes=dataset.n_classes,
             n_columns=len(columns),
-            codes=dataset.codes.matrix[columns].astype(np.int32),
+            slots=np.add(dataset.codes.matrix[columns], starts[columns, None], dtype=np.int32),
             starts=np.append(starts[columns], starts[-1]),
             ranks=ranks,
             rows=np.empty(dataset.n_rows + 1, np.int32),
             terms=np.empty((dataset.n_rows, 2)),
-            sums=np.empty((most_slots, 2)),
-            order=np.empty(most_slots, np.int32),
+            sums=np.empty((starts[-1], 2)),
+            order=np.empty(np.diff(starts).max(), np.int32),
             class_scores=np.empty(dataset.n_classes),
         )
         rank_levels(ordering, trees.start, len(trees))

@@ -8,19 +8,20 @@ from forest.kernels.randomness import LEVEL_ORDER, below, derive, tree_key
 from forest.kernels.sampling import Bag, draw_bag
 
 PRIOR_DRAWS = 10.0  # a level's mean is shrunk towards the bag's, as if by this many average draws
+_COLUMNS_TOGETHER = 8  # in one column alone, rows of the same level would wait for each other's sums
 
 
 class Ordering(NamedTuple):
     bag: Bag
     n_classes: int
     n_columns: int  # the categorical ones
-    codes: Pointer  # int32[columns, rows]
+    slots: Pointer  # int32[columns, rows]
     starts: Pointer  # int64[columns + 1]: each column's slots in a tree's ranks
     ranks: Pointer  # int32[trees, slots], filled
     # scratch
     rows: Pointer  # int32 per in-bag row
     terms: Pointer  # float64[in-bag rows, 2]: the weight, and the weight times the target's excess over its mean
-    sums: Pointer  # float64[slots of a column, 2]: those by level. The second then becomes the level's effect
+    sums: Pointer  # float64[slots, 2]: those by level. The second then becomes the level's effect
     order: Pointer  # int32[slots of a column]
     class_scores: Pointer  # float64[classes]
 
@@ -40,12 +41,15 @@ def _rank_for_tree(work: Ordering, number: int, tree: int) -> None:
         work.rows[size] = row
         size += bag.draws[row] > 0
     prior = _fill_terms(work, size, False)
-    for column in range(work.n_columns):
-        codes, n_slots = work.codes + column * bag.n_rows, work.starts[column + 1] - work.starts[column]
+    together = 1 if work.n_classes > 2 else _COLUMNS_TOGETHER
+    for first in range(0, work.n_columns, together):
         if work.n_classes > 2:
-            _score_classes(work, size, codes, n_slots, derive(tree_key(bag.seed, number, LEVEL_ORDER), column), prior)
-        _find_effects(work, size, codes, n_slots, prior)
-        _assign_ranks(work, n_slots, work.ranks + (tree * work.starts[work.n_columns] + work.starts[column]))
+            _score_classes(work, size, first, derive(tree_key(bag.seed, number, LEVEL_ORDER), first), prior)
+        _find_effects(work, size, first, min(first + together, work.n_columns), prior)
+    ranks = work.ranks + tree * work.starts[work.n_columns]
+    for column in range(work.n_columns):
+        start = work.starts[column]
+        _assign_ranks(work.order, work.starts[column + 1] - start, work.sums + 2 * start, ranks + start)
 
 
 @routine
@@ -66,7 +70,7 @@ def _fill_terms(work: Ordering, size: int, by_class_score: bool) -> float:
 
 
 @routine
-def _score_classes(work: Ordering, size: int, codes: Pointer, n_slots: int, key: int, prior: float) -> None:
+def _score_classes(work: Ordering, size: int, column: int, key: int, prior: float) -> None:
     """Many classes have no one order, so give each a score to stand for the target.
 
     A step of power iteration from a random start leans towards the direction in which the levels differ most, and
@@ -75,36 +79,39 @@ def _score_classes(work: Ordering, size: int, codes: Pointer, n_slots: int, key:
     for label in range(work.n_classes):
         work.class_scores[label] = below(derive(key, label), 2**30) / 2**30
     _fill_terms(work, size, True)
-    _find_effects(work, size, codes, n_slots, prior)
+    _find_effects(work, size, column, column + 1, prior)
     for label in range(work.n_classes):
         work.class_scores[label] = 0
+    slots = work.slots + column * work.bag.n_rows
     for i in range(size):
         row = work.rows[i]
-        work.class_scores[int(work.bag.samples[2 * row])] += work.terms[2 * i] * work.sums[2 * codes[row] + 1]
+        work.class_scores[int(work.bag.samples[2 * row])] += work.terms[2 * i] * work.sums[2 * slots[row] + 1]
     _fill_terms(work, size, True)
 
 
 @routine
-def _find_effects(work: Ordering, size: int, codes: Pointer, n_slots: int, prior: float) -> None:
-    """By how much each level's shrunk mean exceeds the bag's."""
-    rows, terms, sums = work.rows, work.terms, work.sums
-    for i in range(2 * n_slots):
+def _find_effects(work: Ordering, size: int, first: int, last: int, prior: float) -> None:
+    """By how much each level's shrunk mean exceeds the bag's, in the columns from `first` up to `last`."""
+    rows, terms, sums, n_rows = work.rows, work.terms, work.sums, work.bag.n_rows
+    for i in range(2 * work.starts[first], 2 * work.starts[last]):
         sums[i] = 0
     for i in range(size):
-        level = sums + 2 * codes[rows[i]]
-        level[0], level[1] = level[0] + terms[2 * i], level[1] + terms[2 * i + 1]
-    for slot in range(n_slots):
+        slots, weight, excess = work.slots + rows[i], terms[2 * i], terms[2 * i + 1]
+        for column in range(first, last):
+            level = sums + 2 * slots[column * n_rows]
+            level[0], level[1] = level[0] + weight, level[1] + excess
+    for slot in range(work.starts[first], work.starts[last]):
         sums[2 * slot + 1] /= sums[2 * slot] + prior
 
 
 @inlined
-def _assign_ranks(work: Ordering, n_slots: int, ranks: Pointer) -> None:
+def _assign_ranks(order: Pointer, n_slots: int, sums: Pointer, ranks: Pointer) -> None:
     """Levels that are not in the bag have no effect. They share one rank, among the average levels."""
-    _sort_by_effect(work.order, n_slots, work.sums + 1)
+    _sort_by_effect(order, n_slots, sums + 1)
     rank = absent_rank = 0
     for place in range(n_slots):
-        slot = work.order[place]
-        is_present = work.sums[2 * slot] > 0
+        slot = order[place]
+        is_present = sums[2 * slot] > 0
         if is_present or not absent_rank:
             rank += 1
             absent_rank = absent_rank if is_present else rank
