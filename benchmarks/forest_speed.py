@@ -5,7 +5,7 @@
 Fits and predictions go through each library's public estimator, encoding included, after compiling. All get the same
 float64 matrix. A time is the fastest of up to five runs. Where a case gives scikit-learn fewer trees (marked *), its
 times are scaled up in proportion and its loss is left out. A case is named table/numvars/min_leaf.
-To limit numba to AVX2, set NUMBA_CPU_NAME=x86-64-v3 and NUMBA_CPU_FEATURES to an empty text.
+To limit numba to AVX2, set NUMBA_CPU_NAME=x86-64-v3 and NUMBA_CPU_FEATURES=+avx2.
 """
 
 from __future__ import annotations
@@ -184,7 +184,9 @@ def rows(run: Run) -> None:
     print_header("Ten times the rows", "case", "seconds", "multiple of the row above")
     previous = np.nan
     for case in run.chosen(cases.ROWS):
-        seconds = run.our_fit(case, case.data())
+        data = case.data()
+        fit = partial(case.forest("ours", data.n_classes, run.threads).fit, data.values, data.target)
+        seconds = best_seconds(fit, run.clock, budget=np.inf)  # the same number of runs at every size
         print_row([label(case), seconds, seconds / previous])
         previous = seconds
 

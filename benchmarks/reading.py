@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.peers import print_header, print_row
@@ -93,7 +94,16 @@ def main() -> None:
     clock = int(options.cpu_time)
     print_header(
         f"Reading a CSV, {'CPU ' * clock}seconds, best of 3",
-        *("table", "rows x columns", "MB", "pandas.read_csv", "read", "read and encode", "ratio", "peak MB, read"),
+        *(
+            "table",
+            "rows x columns",
+            "MB",
+            f"pandas {version('pandas')}",
+            "read",
+            "read and encode",
+            "ratio",
+            "peak MB, read",
+        ),
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
