@@ -14,6 +14,7 @@ import tuner
 from benchmarks.peers import print_header, print_row
 from benchmarks.populations import COLUMNS, Population
 from tuner import stats
+from tuner.words import METRIC_NAMES
 
 TRAINING_UNITS = 300
 
@@ -174,7 +175,7 @@ def main() -> None:
     if "coverage" in options.parts:
         for is_classes in (True, False):
             names = [*stats.metrics_for(is_classes), "untuned", "constant"]
-            titles = [stats.METRIC_NAMES.get(name, f"minus {name}") for name in names]
+            titles = [METRIC_NAMES.get(name, f"minus {name}") for name in names]
             print_header(f"Coverage, % of {10 * options.runs:,} samples", "Held-out rows", *titles)
             for name, case in chosen(CASES).items():
                 if bool(case.population.n_classes) == is_classes:

@@ -14,13 +14,13 @@ from tuner.report.wording import (
     PART_NAMES,
     capital,
     count,
-    listing,
     names,
     percent,
     plain,
     shorten,
 )
 from tuner.run_format import damaged
+from tuner.words import listing
 
 ABSENT = "–"
 LEADING = 10

@@ -7,6 +7,7 @@ from typing import Any
 from tuner.errors import quoted
 from tuner.predict.flags import MISSING, OUTSIDE, UNSEEN, Flag
 from tuner.predict.shift import FEWEST_ROWS
+from tuner.words import METRIC_NAMES
 
 MOST_SHOWN = 8
 MEANINGS = {
@@ -61,8 +62,6 @@ class ScoringSummary:
         if self.rows_with_target is None:
             return
         if self.scores:
-            from tuner.stats import METRIC_NAMES
-
             figures = ", ".join(
                 f"{METRIC_NAMES[metric]} {'undefined' if value is None else format(value, '#.4g')}"
                 for metric, value in self.scores.items()

@@ -9,12 +9,12 @@ from tuner.report.wording import (
     capital,
     count,
     is_defined,
-    listing,
     percent,
     plain,
     quote,
     sentences,
 )
+from tuner.words import listing
 
 Outcome = Literal["better", "worse", "level", "unknown"]
 NOTABLE_GAP = 0.05  # of a baseline's loss

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tuner.words import METRIC_NAMES, listing
+
 UNDEFINED = "undefined"
 PART_NAMES = {"oob": "out-of-bag", "validation": "validation", "test": "test"}
 MODEL_NAMES = {
@@ -90,12 +92,6 @@ def quote(name: str) -> str:
     return f"“{name}”"
 
 
-def listing(items: Sequence[str], most: int = 5) -> str:
-    """'a, b and c', or 'a, b and 7 more'."""
-    shown = list(items) if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
 def names(items: Sequence[str], most: int = 5) -> str:
     return listing([quote(item) for item in items], most)
 
@@ -126,11 +122,17 @@ class Metric:
 
 
 METRICS = {
-    "brier": Metric("Brier score", "the mean squared gap between predicted probabilities and what happened"),
-    "error_rate": Metric("error rate", "the share of rows put in the wrong class", is_share=True),
-    "log_loss": Metric("log loss", "the mean of minus the log of the probability given to the true class"),
-    "auc": Metric("AUC", "the chance that a row of a class outranks a row outside it", higher_is_better=True),
-    "rmse": Metric("RMSE", "the typical size of a miss, with large misses counting extra"),
-    "mae": Metric("MAE", "the average size of a miss"),
-    "r_squared": Metric("R squared", "the share of the target's variance that is explained", higher_is_better=True),
+    "brier": Metric(METRIC_NAMES["brier"], "the mean squared gap between predicted probabilities and what happened"),
+    "error_rate": Metric(METRIC_NAMES["error_rate"], "the share of rows put in the wrong class", is_share=True),
+    "log_loss": Metric(
+        METRIC_NAMES["log_loss"], "the mean of minus the log of the probability given to the true class"
+    ),
+    "auc": Metric(
+        METRIC_NAMES["auc"], "the chance that a row of a class outranks a row outside it", higher_is_better=True
+    ),
+    "rmse": Metric(METRIC_NAMES["rmse"], "the typical size of a miss, with large misses counting extra"),
+    "mae": Metric(METRIC_NAMES["mae"], "the average size of a miss"),
+    "r_squared": Metric(
+        METRIC_NAMES["r_squared"], "the share of the target's variance that is explained", higher_is_better=True
+    ),
 }

@@ -9,7 +9,7 @@ from tuner.search.race import sweep_settings
 from tuner.search.space import Space
 from tuner.search.study import Study
 from tuner.search.sweep import Trial
-from tuner.stats import METRIC_NAMES
+from tuner.words import METRIC_NAMES
 
 
 @dataclass(frozen=True)

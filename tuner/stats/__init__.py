@@ -4,7 +4,6 @@ from tuner.stats.baselines import LinearBaseline, constant_baseline, linear_base
 from tuner.stats.endless import endless_estimate, endless_losses, tree_noise
 from tuner.stats.intervals import Estimate, difference, estimate, estimate_from_error, mean_estimate, ties_with
 from tuner.stats.metrics import (
-    METRIC_NAMES,
     as_loss,
     defined,
     higher_is_better,
@@ -28,7 +27,6 @@ from tuner.stats.warnings import (
 )
 
 __all__ = [
-    "METRIC_NAMES",
     "Estimate",
     "LinearBaseline",
     "RunWarning",

@@ -12,15 +12,6 @@ from tuner.stats.sample import Sample, where_known
 
 CLASSIFICATION_METRICS = ("brier", "error_rate", "log_loss", "auc")
 REGRESSION_METRICS = ("rmse", "mae", "r_squared")
-METRIC_NAMES = {
-    "brier": "Brier score",
-    "error_rate": "error rate",
-    "log_loss": "log loss",
-    "auc": "AUC",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r_squared": "R squared",
-}
 SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)  # scikit-learn's, so that its log_loss gives our figure
 
 

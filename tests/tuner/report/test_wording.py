@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from tuner.report.wording import METRICS, count, digits_for, listing, number, percent, plain, quote, shorten
+from tuner.report.wording import METRICS, count, digits_for, number, percent, plain, quote, shorten
+from tuner.words import listing
 
 
 @pytest.mark.parametrize(

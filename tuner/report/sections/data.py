@@ -6,7 +6,8 @@ from typing import Any
 from tuner.report.content import Block, Section, Table
 from tuner.report.folder import RunFolder
 from tuner.report.sections.importance import ranked_predictors
-from tuner.report.wording import capital, count, listing, names, percent, plain, quote, sentences, shorten
+from tuner.report.wording import capital, count, names, percent, plain, quote, sentences, shorten
+from tuner.words import listing
 
 MOST_PREDICTORS = 300
 ROLES = {

@@ -10,7 +10,8 @@ import pandas as pd
 from tuner.report.content import BLUE, INK, PALETTE, RED, SKY, Axis, Chart, Curves, Picture, Rows, Section, Series
 from tuner.report.counting import middles, padded, ratio
 from tuner.report.folder import RunFolder
-from tuner.report.wording import count, digits_for, listing, number, percent, plain, quote, sentences, shorten
+from tuner.report.wording import count, digits_for, number, percent, plain, quote, sentences, shorten
+from tuner.words import listing
 
 MOST_CLASSES = 4
 QUANTILES = ["p05", "p25", "median", "p75", "p95"]

@@ -6,7 +6,8 @@ from typing import Any
 
 from tuner.report.content import Block, Listing, Section, Table
 from tuner.report.folder import RunFolder
-from tuner.report.wording import listing, number
+from tuner.report.wording import number
+from tuner.words import listing
 
 LONGEST_CONFIG = 30_000
 STAGES = {

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from tuner.stats.intervals import Estimate
-from tuner.stats.metrics import METRIC_NAMES, as_loss, row_losses
+from tuner.stats.metrics import as_loss, row_losses
 from tuner.stats.sample import Sample, where_known
-from tuner.stats.warnings.record import RunWarning, listed
+from tuner.stats.warnings.record import RunWarning
+from tuner.words import METRIC_NAMES, listing
 
 RARE_CLASS_ROWS = 5
 PLATEAU_TOLERANCE = 0.01  # of the Brier score or MSE
@@ -35,7 +36,7 @@ def rare_class_warnings(whole: Sample, classes: Sequence[str], scored: np.ndarra
     rare = [index for index in np.argsort(sizes, kind="stable") if sizes[index] < RARE_CLASS_ROWS]
     if not rare:
         return []
-    named = listed([f"“{classes[index]}” ({sizes[index]} {'row' if sizes[index] == 1 else 'rows'})" for index in rare])
+    named = listing([f"“{classes[index]}” ({sizes[index]} {'row' if sizes[index] == 1 else 'rows'})" for index in rare])
     subject, them = ("Class", "it") if len(rare) == 1 else ("Classes", "them")
     message = (
         f"{subject} {named} {'is' if len(rare) == 1 else 'are'} too rare among the scored rows to say how well the "
@@ -123,7 +124,7 @@ def few_rows_warnings(model: str, sample: Sample, predictions: np.ndarray, row_n
     subject, verb, them = ("Row", "makes", "it") if len(rows) == 1 else ("Rows", "make", "them")
     name = {"linear": "linear model", "default_forest": "untuned forest"}.get(model, model)
     message = (
-        f"{subject} {listed(rows, MOST_ROWS_NAMED)} {verb} {share:.0%} of the {name}'s squared "
+        f"{subject} {listing(rows, MOST_ROWS_NAMED)} {verb} {share:.0%} of the {name}'s squared "
         f"error: its RMSE is {np.sqrt(total):.4g} with {them} and {np.sqrt(rest):.4g} without. "
         f"Check {them} for faulty values before comparing models."
     )

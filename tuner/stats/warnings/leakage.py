@@ -10,7 +10,8 @@ from tuner.stats.metrics import row_losses, squared_metric
 from tuner.stats.numerics import blocks
 from tuner.stats.resampling import assign_folds, thinned
 from tuner.stats.sample import Sample
-from tuner.stats.warnings.record import RunWarning, listed
+from tuner.stats.warnings.record import RunWarning
+from tuner.words import listing
 
 LEAK = 0.85  # of the constant's Brier score or MSE, on rows that the one-column model was not fitted on
 CONFIRMED = 0.78  # held-out rows and folds of the training rows must both reach this: either alone may be a fluke
@@ -137,7 +138,7 @@ def _worded(leaks: list[_Leak], loss: str) -> list[RunWarning]:
     advice = "is not known at the time of prediction, add it to data.exclude: until then the scores are too good."
     if len(leaks) > MOST_LISTED_APART:
         message = (
-            f"{listed([f'“{leak.name}”' for leak in leaks])} may give the target away: each alone removes at least "
+            f"{listing([f'“{leak.name}”' for leak in leaks])} may give the target away: each alone removes at least "
             f"{LEAK:.0%} of the constant's {loss} on rows it was not fitted on. If any of them {advice}"
         )
         return [RunWarning("leakage", message, tuple(leak.name for leak in leaks))]

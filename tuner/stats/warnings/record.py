@@ -1,6 +1,5 @@
 """A warning as summary.json holds it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -13,11 +12,3 @@ class RunWarning:
 
     def as_json(self) -> dict[str, object]:
         return {"code": self.code, "columns": list(self.columns), "rows": list(self.rows), "message": self.message}
-
-
-def listed(items: Sequence[object], limit: int = 5) -> str:
-    """'a, b and c', or 'a, b and 7 more'."""
-    texts = [str(item) for item in items[:limit]]
-    if len(items) > limit:
-        texts.append(f"{len(items) - limit:,} more")
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))

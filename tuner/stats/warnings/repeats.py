@@ -8,7 +8,8 @@ import pandas as pd
 from tuner.stats.numerics import blocks, one_blas_thread, unit_ranks
 from tuner.stats.resampling import assign_folds, at_most
 from tuner.stats.sample import Sample
-from tuner.stats.warnings.record import RunWarning, listed
+from tuner.stats.warnings.record import RunWarning
+from tuner.words import listing
 
 REPEATED = 0.02  # of the held-out rows; fewer hardly move a score
 NEARLY_REPEATED = 0.25  # rows have a close neighbour by chance far more often than an exact copy
@@ -46,7 +47,7 @@ def repeat_warnings(
         examples = tuple(np.asarray(row_numbers)[rows[:EXAMPLES]].tolist())
         message = (
             f"{share:.0%} of the {kind} rows {how} (for example {'row' if len(examples) == 1 else 'rows'} "
-            f"{listed(examples)}), so the scores may be too good for new cases. {remedy}."
+            f"{listing(examples)}), so the scores may be too good for new cases. {remedy}."
         )
         return RunWarning(code, message, tuple(columns), examples)
 
@@ -70,7 +71,7 @@ def repeat_warnings(
     twinned, share, columns = _near_copies(values, level_counts, whole, seen, at_most(new, PROBES, seed), random)
     if share:
         suspects = [names[index] for index in columns]
-        hint = f", perhaps {listed([f'“{name}”' for name in suspects[:EXAMPLES]])}" if suspects else ""
+        hint = f", perhaps {listing([f'“{name}”' for name in suspects[:EXAMPLES]])}" if suspects else ""
         how, remedy = "nearly repeat a training row", f"If such rows are one case, {ADVICE}{hint}"
         return [warning("repeated_rows", twinned, share, how, remedy, suspects)]
     return []

@@ -1,0 +1,19 @@
+"""Wording that warnings, messages and the report share."""
+
+from collections.abc import Sequence
+
+METRIC_NAMES = {
+    "brier": "Brier score",
+    "error_rate": "error rate",
+    "log_loss": "log loss",
+    "auc": "AUC",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r_squared": "R squared",
+}
+
+
+def listing(items: Sequence[object], most: int = 5) -> str:
+    """'a, b and c', or 'a, b and 7 more'."""
+    shown = [*map(str, items if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"])]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
