@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from forest.growth import tally_bytes as tally_bytes
     from forest.importance import MEASURES as MEASURES
     from forest.importance import Importance as Importance
+    from forest.importance import importance_bytes as importance_bytes
     from forest.importance import importances as importances
     from forest.kernels.nodes import MAX_TREES as MAX_TREES
     from forest.model import Model as Model
@@ -40,7 +41,7 @@ _EXPORTS = {
     "dataset": ["Dataset"],
     "estimators": ["RandomForestClassifier", "RandomForestRegressor"],
     "growth": ["fit", "grow", "sweep", "tally_bytes"],
-    "importance": ["MEASURES", "Importance", "importances"],
+    "importance": ["MEASURES", "Importance", "importance_bytes", "importances"],
     "kernels.nodes": ["MAX_TREES"],
     "model": ["Model"],
     "prediction": ["apply", "choose_class", "predict", "staged_predictions"],

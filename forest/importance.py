@@ -75,6 +75,21 @@ def importances(
     return found
 
 
+def importance_bytes(n_rows: int, n_columns: int, n_classes: int, n_nodes: int) -> int:
+    """About the most memory that one thread of `importances` takes, for trees of that many nodes on these rows."""
+    part_cells = n_rows * n_columns // _part_count(n_rows, n_columns)
+    by_row = 100 + 24 * _block_size(n_rows)
+    return n_rows * by_row + 32 * part_cells + 8 * n_nodes * (1 + FEATURES + 2 * (n_classes or 3))
+
+
+def _part_count(n_rows: int, n_columns: int) -> int:
+    return min(1 + n_rows * n_columns // _CELLS_IN_A_PART, _MOST_PARTS, 1 + n_rows // 1000)
+
+
+def _block_size(n_rows: int) -> int:
+    return min(max(100_000 // n_rows, 4), 32)
+
+
 @dataclass
 class _Block:
     """What a block of trees found. Its lines are the `predictors` that it splits on."""
@@ -101,8 +116,7 @@ class _OutOfBag:
         self.rows["weight"] = weight[self.shuffled] / weight[self.shuffled].max()
         self.rows["bucket"] = units % self.n_buckets
         self.turns = random.random(len(trees))
-        n_parts = min(1 + len(units) * dataset.n_columns // _CELLS_IN_A_PART, _MOST_PARTS, 1 + len(units) // 1000)
-        size = -(-len(units) // n_parts)
+        size = -(-len(units) // _part_count(len(units), dataset.n_columns))
         self.parts = [slice(first, first + size) for first in range(0, len(units), size)]
         self.whole = self._lay_out(self.parts[0]) if len(self.parts) == 1 else None
 
@@ -114,7 +128,7 @@ class _OutOfBag:
         shapes |= {"trees_done": (), "trees_used": (), "shares": (self.n_buckets,), "squares": (n_columns,)}
         sums = {name: np.zeros(shape) if resume is None else np.array(resume[name]) for name, shape in shapes.items()}
         # Blocks do not depend on the threads and are added in order, so neither do the sums.
-        size = min(max(100_000 // len(self.rows), 4), 32)
+        size = _block_size(len(self.rows))
         blocks = [range(first, min(first + size, n_trees)) for first in range(int(sums["trees_done"]), n_trees, size)]
         for block, found in zip(blocks, in_order(self._measure_block, blocks, threads), strict=True):
             for measure in self.measures:

@@ -1,8 +1,9 @@
 """The recipe: read, split, sweep iterations, sweep numvars, grow the final forest, compare it, write the run folder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow
@@ -45,7 +46,7 @@ def run_pipeline(
     started: float,
 ) -> Path:
     """Return the run folder. All that can be refused is refused before it is touched."""
-    with Progress(quiet) as progress:
+    with Progress(quiet) as progress, ExitStack() as until_finished:
         clock = Clock(started, config.tuning.time_budget_seconds, lambda: progress.compile_seconds)
         with clock.timing("read"), progress.stage("Reading the table"), _reading_threads(jobs):
             table = load_table(config, frame)
@@ -57,25 +58,34 @@ def run_pipeline(
         check_may_write(folder, identity, overwrite, config.data.path)
 
         memory = MemoryBudget(config.tuning.memory_budget_bytes, held=int(table.predictors.memory_usage().sum()))
-        memory.check_table(*table.predictors.shape)
-        workers = Workers(jobs, cluster, folder / CHECKPOINTS_NAME, memory, progress)
+        most_threads = memory.check_table(len(table), table.predictors.shape[1], len(table.classes))
+        workers = Workers(min(thread_count(jobs), most_threads), cluster, folder / CHECKPOINTS_NAME, memory, progress)
         with clock.timing("encode"):
             split = split_rows(table, config)
-            schema, dataset = encode(table, split.train, workers.threads)
-        study = Study(config, table, split, schema, dataset, workers, memory, progress, clock)
+            study = Study(
+                config, table, split, *encode(table, split.train, workers.threads), workers, memory, progress, clock
+            )
         space = sizes.within_memory(study, plan_space(study))
         if config.tuning.select_predictors:
             selection_rotations(study)
 
-        with folder_lock(folder), workers:
-            check_may_write(folder, identity, overwrite, config.data.path)  # another process may have just finished
-            if workers.resumed:
-                progress.note("Found an interrupted run; whatever it finished on this data and config is reused.")
-            _tune(study, space, folder, identity)
+        until_finished.enter_context(folder_lock(folder))
+        until_finished.enter_context(workers)
+        check_may_write(folder, identity, overwrite, config.data.path)  # another process may have just finished
+        if workers.resumed:
+            progress.note("Found an interrupted run; whatever it finished on this data and config is reused.")
+        summary = _tune(study, space, folder, identity)
+        del study, table  # the report reads every row's predictions back, in the memory that these leave
+
+        files.write_json(folder / "summary.json", summary | {"seconds": clock.timings()})
+        with clock.timing("report"), progress.stage("Writing the report"):
+            write_report(folder)
+        files.write_json(folder / "summary.json", summary | {"seconds": clock.timings()})
     return folder
 
 
-def _tune(study: Study, space: Space, folder: Path, identity: str) -> None:
+def _tune(study: Study, space: Space, folder: Path, identity: str) -> dict[str, Any]:
+    """Write every file but the report and the summary, and return that."""
     config, timing = study.config, study.clock.timing
     study.clock.reserve_for_writing(len(study.table) * (4 * len(study.table.classes) + 8))
 
@@ -119,10 +129,7 @@ def _tune(study: Study, space: Space, folder: Path, identity: str) -> None:
         files.write_model(folder, findings, forest)
         files.write_tables(folder, findings)
         files.write_json(folder / "details.json", details)
-    files.write_json(folder / "summary.json", summary | {"seconds": study.clock.timings()})
-    with timing("report"), study.progress.stage("Writing the report"):
-        write_report(folder)
-    files.write_json(folder / "summary.json", summary | {"seconds": study.clock.timings()})
+    return summary
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """What this machine, or the container that we are in, allows."""
 
+import ctypes
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,6 +28,15 @@ def memory_limit(root: Path = Path("/")) -> int:
         with suppress(OSError, ValueError):  # absent, or "max"
             limits.append(int(file.read_text()))
     return min(limits)
+
+
+def release_free_memory() -> None:
+    """Arrow's allocator and glibc's, which numpy uses, each keep what is freed for their own later use."""
+    import pyarrow
+
+    pyarrow.default_memory_pool().release_unused()
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 def _cgroup_limit_files(root: Path) -> list[Path]:

@@ -5,11 +5,14 @@ request gets the same answer each time and on any number of threads.
 """
 
 import math
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 import forest
-from forest import Dataset, Grid, Settings
+from forest import Dataset, Grid, Settings, Trees
 from tuner.errors import UserError
 from tuner.execution.jobs import Sweep
 from tuner.execution.machine import memory_limit
@@ -19,6 +22,7 @@ LIBRARY_BYTES = 520_000_000  # Python, the libraries, a first run's compile and 
 BYTES_PER_CELL = 24  # at most: its value, its code by column and by row, and its place among the distinct values
 BYTES_PER_ROW_AND_OUTPUT = 120  # the predictions of every model, and the per-row losses
 USABLE_SHARE = 0.85  # of what the table leaves; the rest covers the allocator's waste and short-lived copies
+THREAD_BYTES = 100_000_000  # what the allocator may hold back for each thread after the second
 FOREST_COPIES = 2  # while it is checkpointed or written to model.npz
 NODE_BYTES = 16
 # Larger tallies miss the processor's cache so often that more passes are no slower, and they are dear to checkpoint.
@@ -34,11 +38,13 @@ class MemoryBudget:
         self._held = held
         self._measured_trees: dict[tuple[Settings, int, int], int] = {}
 
-    def check_table(self, rows: int, columns: int) -> None:
-        """Refuse a table whose encoded form does not fit."""
-        if (needed := self._with_rows(rows * columns * BYTES_PER_CELL, rows)) > self.limit:
+    def check_table(self, rows: int, columns: int, n_classes: int = 0) -> int:
+        """Refuse a table whose encoded form leaves no room to work on it. Return how many threads there is room for."""
+        work = math.ceil(forest.importance_bytes(rows, columns, n_classes, n_nodes=0) / USABLE_SHARE)
+        if (needed := self._with_rows(rows * columns * BYTES_PER_CELL, rows, n_classes) + work) > self.limit:
             what = f"A table of {rows:,} rows and {columns:,} predictors"
             raise self._refusal(what, needed, "Keep fewer rows with data.rows or fewer columns with data.predictors")
+        return 2 + (self.limit - needed) // THREAD_BYTES
 
     def spare(self, dataset: Dataset) -> int:
         """Bytes left for tallies, trees and workspaces."""
@@ -70,26 +76,29 @@ class MemoryBudget:
         """How many threads can grow trees, in a quarter of the spare memory."""
         return max(1, self.spare(dataset) // (4 * forest.workspace_bytes(dataset)))
 
+    def importance_threads(self, dataset: Dataset, trees: Trees, threads: int) -> int:
+        """How many of these threads can measure importance beside the forest."""
+        each = _importance_bytes(dataset, trees.nbytes // len(trees))
+        return max(1, min(threads, (self.spare(dataset) - trees.nbytes) // each))
+
     def forest_fits(self, dataset: Dataset, settings: Settings, n_trees: int) -> bool:
-        if n_trees * _largest_tree_bytes(dataset, settings) <= self._forest_room(dataset):
+        if _forest_bytes(dataset, _largest_tree_bytes(dataset), n_trees) <= self.spare(dataset):
             return True  # the usual case, which grows nothing
         return n_trees <= self.most_trees(dataset, settings)
 
     def most_trees(self, dataset: Dataset, settings: Settings) -> int:
         """The size of the largest forest that fits. It grows one tree to find out."""
-        return max(0, self._forest_room(dataset) // self._tree_bytes(dataset, settings))
+        needed = partial(_forest_bytes, dataset, self._tree_bytes(dataset, settings))
+        return bisect_right(range(1, 2**31), self.spare(dataset), key=needed)
 
     def check_forest(self, dataset: Dataset, settings: Settings, n_trees: int) -> None:
         if self.forest_fits(dataset, settings, n_trees):
             return
-        needed = FOREST_COPIES * n_trees * self._tree_bytes(dataset, settings) + forest.workspace_bytes(dataset)
+        needed = _forest_bytes(dataset, self._tree_bytes(dataset, settings), n_trees)
         most = self.most_trees(dataset, settings)
         remedy = f"Use at most {most:,} trees, or a larger forest.lsize" if most else "Use a larger forest.lsize"
         what = f"A forest of {n_trees:,} trees with lsize {settings.lsize}"
         raise self._refusal(what, self._total(dataset, needed), remedy)
-
-    def _forest_room(self, dataset: Dataset) -> int:
-        return (self.spare(dataset) - forest.workspace_bytes(dataset)) // FOREST_COPIES
 
     def _tree_bytes(self, dataset: Dataset, settings: Settings) -> int:
         """How large trees grow depends on the noise in the target, which only a real tree can tell."""
@@ -98,12 +107,12 @@ class MemoryBudget:
             self._measured_trees[key] = forest.grow(dataset, settings, range(1)).nbytes
         return self._measured_trees[key]
 
-    def _with_rows(self, encoded_bytes: int, rows: int, outputs: int = 1) -> int:
-        return LIBRARY_BYTES + self._held + encoded_bytes + rows * outputs * BYTES_PER_ROW_AND_OUTPUT
+    def _with_rows(self, encoded_bytes: int, rows: int, n_classes: int) -> int:
+        return LIBRARY_BYTES + self._held + encoded_bytes + rows * max(1, n_classes) * BYTES_PER_ROW_AND_OUTPUT
 
     def _resident(self, dataset: Dataset) -> int:
         encoded_bytes = sum(array.nbytes for array in (dataset.values, *vars(dataset.codes).values()))
-        return self._with_rows(encoded_bytes, dataset.n_rows, max(1, dataset.n_classes))
+        return self._with_rows(encoded_bytes, dataset.n_rows, dataset.n_classes)
 
     def _total(self, dataset: Dataset, work_bytes: int) -> int:
         return self._resident(dataset) + math.ceil(work_bytes / USABLE_SHARE)
@@ -112,11 +121,22 @@ class MemoryBudget:
         origin = f" ({AUTO_SHARE:.0%} of this machine's)" if self.is_automatic else ""
         return UserError(
             f"{what} needs about {_size(needed)} of memory in all, but tuning.memory_budget is "
-            f"{_size(self.limit)}{origin}. {remedy}, or raise the budget."
+            f"{_size(self.limit, math.floor)}{origin}. {remedy}, or raise the budget."
         )
 
 
-def _largest_tree_bytes(dataset: Dataset, settings: Settings) -> int:
+def _forest_bytes(dataset: Dataset, tree_bytes: int, n_trees: int) -> int:
+    """The most that a forest takes on one thread: while it is grown and saved, or while importance is measured."""
+    kept = n_trees * tree_bytes
+    return max(FOREST_COPIES * kept + forest.workspace_bytes(dataset), kept + _importance_bytes(dataset, tree_bytes))
+
+
+def _importance_bytes(dataset: Dataset, tree_bytes: int) -> int:
+    rows = int(np.count_nonzero(dataset.train))
+    return forest.importance_bytes(rows, dataset.n_columns, dataset.n_classes, tree_bytes // NODE_BYTES)
+
+
+def _largest_tree_bytes(dataset: Dataset) -> int:
     """No tree is larger than one with a leaf for each training row."""
     rows = int(np.count_nonzero(dataset.train))
     level_slots = int((dataset.level_counts[dataset.level_counts >= 0] + 2).sum())
@@ -128,6 +148,6 @@ def _even_parts(values: tuple, most: int) -> list[tuple]:
     return [values[start : start + size] for start in range(0, len(values), size)]
 
 
-def _size(n_bytes: int) -> str:
-    """Rounded up, so that a budget of the figure shown is enough."""
-    return f"{math.ceil(n_bytes / 1e8) / 10:,.1f} GB" if n_bytes >= 1e9 else f"{math.ceil(n_bytes / 1e6)} MB"
+def _size(n_bytes: int, rounded: Callable[[float], int] = math.ceil) -> str:
+    """An estimate is rounded up, so that a budget of the figure shown is enough."""
+    return f"{rounded(n_bytes / 1e8) / 10:,.1f} GB" if n_bytes >= 1e9 else f"{rounded(n_bytes / 1e6)} MB"

@@ -1,5 +1,6 @@
 """A run folder, read back. The report is made from this alone, never from the data file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -99,7 +100,9 @@ class RunFolder:
     @cached_property
     def scored(self) -> Scored:
         texts = ["actual", "prediction"] if self.classes else []
-        rows = self.table("predictions.csv", *texts)
+        shares = [f"p_{name}" for name in self.classes]
+        needed = [*NEEDED["predictions.csv"], *shares, *["weight"] * bool(self.data.get("weight"))]
+        rows = self.table("predictions.csv", *texts, only=needed)
         rows = rows[(rows["part"] == ("train" if self.part == "oob" else self.part)) & rows["prediction"].notna()]
         weight = rows["weight"].to_numpy(float) if self.data.get("weight") else np.ones(len(rows))
         rows, weight = rows[weight > 0], weight[weight > 0]
@@ -107,16 +110,15 @@ class RunFolder:
             pd.Index(self.classes).get_indexer(rows[name]) if self.classes else rows[name].to_numpy(float)
             for name in ("actual", "prediction")
         )
-        first = rows.columns.get_loc("prediction") + 1
-        probabilities = rows.iloc[:, first : first + len(self.classes)].to_numpy(float)
+        probabilities = rows[shares].to_numpy(float)
         # Weights average 1, so that their sums read as numbers of rows.
         return Scored(actual, predicted, probabilities, weight / weight.mean() if len(weight) else weight)
 
-    def table(self, name: str, *text_columns: str) -> pd.DataFrame:
+    def table(self, name: str, *text_columns: str, only: Sequence[str] = ()) -> pd.DataFrame:
         file = run_file(self.path, name)
         try:
-            table = read_table(file, text_columns)
-        except ValueError as error:
+            table = read_table(file, text_columns, only)
+        except (ValueError, KeyError) as error:
             raise damaged(file) from error
         if table.empty or not NEEDED[name].issubset(table.columns):
             raise damaged(file)

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from tuner.execution.machine import release_free_memory
+
 # The share of the time still left that a stage may take, in the order in which they run.
 SHARES = {"iterations": 0.08, "numvars": 0.45, "selection": 0.2, "baselines": 0.15, "final": 0.45, "importance": 0.6}
 REPORT_SECONDS = 4.0
@@ -27,6 +29,7 @@ class Clock:
     @contextmanager
     def timing(self, stage: str) -> Iterator[None]:
         started = self.now()
+        release_free_memory()  # or the stages' peaks would add up
         yield
         self.seconds[stage] = self.seconds.get(stage, 0.0) + self.now() - started
 

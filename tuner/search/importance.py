@@ -22,9 +22,10 @@ def measure_importance(study: Study, forest: Forest) -> dict[str, np.ndarray]:
     study.record_trees("report.importance_iterations", "importance", wanted, used)
 
     trees, workers = forest.trees.head(used), study.workers
+    threads = study.memory.importance_threads(study.dataset, forest.trees, workers.threads)
     job = f"importance {report.importance} {forest.settings} {used}"
     with workers.running_sums(job, study.dataset, used, "Measuring importance") as (resume, on_block):
-        found = importances(trees, study.dataset, forest.settings, report.importance, workers.threads, resume, on_block)
+        found = importances(trees, study.dataset, forest.settings, report.importance, threads, resume, on_block)
     columns = {}
     for name, (values, errors) in found.items():
         top = (values.max() or 1.0) if name == "impurity" else 1.0

@@ -79,7 +79,8 @@ def _trees(study: Study, settings: Settings, forests: int) -> int:
 
 def _merit(study: Study, dataset: Dataset, settings: Settings, trees: range) -> np.ndarray:
     forest = study.workers.grow(dataset, settings, trees, LABEL)
-    found = importances(forest, dataset, settings, ["permutation", "impurity"], threads=study.workers.threads)
+    threads = study.memory.importance_threads(dataset, forest, study.workers.threads)
+    found = importances(forest, dataset, settings, ["permutation", "impurity"], threads)
     return leading_measure({name: measure.values for name, measure in found.items()})
 
 

@@ -5,7 +5,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -23,12 +23,15 @@ Append = Callable[[pd.DataFrame], None]
 EXCEL_ROWS = 1_048_575  # below the header
 EXCEL_COLUMNS = 16_384
 STATA_NAME_LENGTH = 32
+_CHUNK_CELLS = 2**19  # bounds the memory that spelling them out takes
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Write the columns of `frame`, not its index, in the format that the extension names."""
+    rows = 1 + _CHUNK_CELLS // max(frame.shape[1], 1)
     with table_writer(path) as append:
-        append(frame)
+        for first in range(0, max(len(frame), 1), rows):
+            append(frame.iloc[first : first + rows])
 
 
 @contextmanager
@@ -41,7 +44,7 @@ def table_writer(path: Path) -> Iterator[Append]:
         yield append
 
 
-def read_table(path: Path, text_columns: Iterable[str] = ()) -> pd.DataFrame:
+def read_table(path: Path, text_columns: Iterable[str] = (), only: Sequence[str] = ()) -> pd.DataFrame:
     """Read a CSV file that `write_table` wrote. `text_columns` stay text even if they look like numbers."""
     text_names = escape(pa.array(list(text_columns), pa.string())).to_pylist()
     table = pyarrow.csv.read_csv(
@@ -50,6 +53,7 @@ def read_table(path: Path, text_columns: Iterable[str] = ()) -> pd.DataFrame:
         pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(text_names, pa.string()),
+            include_columns=only,
             null_values=[""],
             strings_can_be_null=True,
             quoted_strings_can_be_null=False,

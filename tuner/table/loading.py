@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from tuner.config import Config, values_of
 from tuner.config.checks import task_conflicts
@@ -31,9 +30,7 @@ def load(config: Config, frame: pd.DataFrame | None) -> Table:
     if origin is None:
         raise UserError("No table is named. Set data.path or data.example in the config, or pass --data FILE.")
     with open_table(origin, hints) as source:
-        table = _Loader(config, source).table()
-    pa.default_memory_pool().release_unused()
-    return table
+        return _Loader(config, source).table()
 
 
 class _Loader:

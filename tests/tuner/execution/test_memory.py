@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import threading
 from itertools import product
 
@@ -61,8 +63,24 @@ def test_a_refusal_s_estimate_and_remedies_are_true(dataset):
 
 def test_a_table_that_cannot_fit_is_refused():
     budget(2000).check_table(1_000_000, 50)
-    with pytest.raises(UserError, match=r"1,000,000 rows and 50 predictors needs about 1\.9 GB.*data\.rows"):
+    with pytest.raises(UserError, match=r"1,000,000 rows and 50 predictors needs about 2\.4 GB.*data\.rows"):
         budget(500).check_table(1_000_000, 50)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_the_budget_that_a_refusal_names_bounds_the_whole_process(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(200_000, 24)).round(2)).add_prefix("x")
+    frame.assign(y=frame.x0 + rng.normal(size=len(frame)) > 0).to_parquet(tmp_path / "table.parquet")
+    keys = {"forest": {"iterations": 10, "numvars": 3, "lsize": 200}, "baseline": {"iterations": 10}}
+    keys |= {"final": {"iterations": 10}, "target": "y", "out": str(tmp_path / "run"), "jobs": 8, "quiet": True}
+    with pytest.raises(UserError) as refusal:
+        tuner.tune(tmp_path / "table.parquet", **keys, tuning={"memory_budget": "600MB"})
+    megabytes = int(re.search(r"about (\d+) MB", str(refusal.value))[1])
+    keys["tuning"] = {"memory_budget": f"{megabytes}MB"}
+    program = f"import tuner; tuner.tune('table.parquet', **{keys}); print(open('/proc/self/status').read())"
+    status = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert int(re.search(r"VmHWM:\s+(\d+)", status.stdout)[1]) * 1024 < megabytes * 10**6
 
 
 class TestWholeRuns:
