@@ -76,7 +76,7 @@ class Checkpoints:
         digest.update(array.ravel("A").view(np.uint8).data)
         if array.ndim > 1:
             self._array_digests[id(array)] = digest.digest()
-            weakref.finalize(array, self._array_digests.pop, id(array))
+            weakref.finalize(array, self._array_digests.pop, id(array), None)
         return digest.digest()
 
 

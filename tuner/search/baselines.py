@@ -1,5 +1,7 @@
 """What the tuned forest has to beat. Each gives a prediction for every row, a training row's made without it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from forest import Settings
@@ -13,19 +15,18 @@ def simple_baselines(study: Study) -> dict[str, np.ndarray]:
     """The linear model and the constant."""
     dataset, train, config = study.dataset, study.split.train, study.config
 
-    def fit() -> dict[str, np.ndarray]:
-        found = linear_baseline(
-            dataset.values, dataset.level_counts, study.whole, train,
-            config.baseline.penalty, config.seed, study.workers.threads,
-        )  # fmt: skip
-        return {"predictions": found.predictions, "note": np.array(found.note or "")}
+    def remember(name: str, fit: Callable[[], np.ndarray]) -> np.ndarray:
+        name = f"linear {config.baseline.penalty} {config.seed} {config.split.stratify} {name}"
+        return study.workers.remember(name, dataset, lambda: {"coefficients": fit()})["coefficients"]
 
     with study.progress.stage("Fitting the linear model"):
-        name = f"linear {config.baseline.penalty} {config.seed} {config.split.stratify}"
-        linear = study.workers.remember(name, dataset, fit)
-    if note := str(linear["note"]):
-        study.notes.append(note)
-    return {"linear": linear["predictions"], "constant": constant_baseline(study.whole, train)}
+        linear = linear_baseline(
+            dataset.values, dataset.level_counts, study.whole, train,
+            config.baseline.penalty, config.seed, study.workers.threads, remember=remember,
+        )  # fmt: skip
+    if linear.note:
+        study.notes.append(linear.note)
+    return {"linear": linear.predictions, "constant": constant_baseline(study.whole, train)}
 
 
 def untuned_forest(study: Study, settings: Settings, curve: Curve) -> tuple[np.ndarray, int]:

@@ -16,6 +16,7 @@ import pytest
 import tuner
 from tuner.errors import UserError
 from tuner.execution import CHECKPOINTS_NAME, checkpoints, jobs
+from tuner.stats.baselines.ridge import Ridge
 
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 
@@ -142,6 +143,23 @@ def test_a_run_stopped_by_a_full_disk_resumes(study, unbroken, tmp_path, eager_c
     assert process.exitcode == 0
     assert not (tmp_path / "summary.json").exists()
     assert numbers(tuner.tune(study, out=tmp_path, quiet=True).folder) == unbroken
+
+
+def test_the_linear_baseline_carries_on_from_its_last_fit(study, unbroken, tmp_path, eager_checkpoints, monkeypatch):
+    started, fit = [], Ridge.fit
+
+    def interrupted_at_the_sixth(ridge, weight, *others):
+        started.append((weight.tobytes(), *others[:2]))
+        if len(started) == 6:
+            raise KeyboardInterrupt
+        return fit(ridge, weight, *others)
+
+    monkeypatch.setattr(Ridge, "fit", interrupted_at_the_sixth)
+    with pytest.raises(KeyboardInterrupt):
+        tuner.tune(study, out=tmp_path, quiet=True)
+    assert numbers(tuner.tune(study, out=tmp_path, quiet=True).folder) == unbroken
+    assert started[6] == started[5]
+    assert len(set(started)) == len(started) - 1
 
 
 def test_a_run_on_a_cluster_that_loses_a_worker_gives_the_same_numbers(study, unbroken, tmp_path, monkeypatch):

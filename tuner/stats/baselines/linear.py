@@ -1,7 +1,9 @@
 """The linear baseline: which rows it is fitted on, its penalty, and its cross-validated predictions."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +21,9 @@ PENALTIES = tuple(10.0**power for power in range(6, -4, -1))
 ENOUGH_TO_CHOOSE = 2000  # independent rows; the penalty is judged on as many folds as it takes to have them
 MAX_CELLS = 24_000_000  # bounds time and memory: a larger table's model is fitted on a sample of its rows
 MAX_LEVEL_COEFFICIENTS = 200_000
+
+# Takes a fit's name and the fit. It may return the coefficients that an interrupted run found under that name.
+Remember = Callable[[str, Callable[[], np.ndarray]], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ def linear_baseline(
     threads: int = 1,
     cross_fit: bool = True,
     max_cells: int = MAX_CELLS,
+    remember: Remember = lambda name, fit: fit(),
 ) -> LinearBaseline:
     """Logistic or least-squares regression on the training rows. Without `cross_fit` their predictions are NaN."""
     # scipy brings a BLAS of its own, which must be loaded before its threads can be limited.
@@ -57,7 +63,7 @@ def linear_baseline(
     with one_blas_thread():
         encoder = Encoder(values, level_counts, rows, fitted.row_shares, max_levels)
         ridge = Ridge(encoder.design(rows), encoder.variances, coding.sample.target, coding.sample.n_classes)
-        fits = _Fits(ridge, coding.sample, seed, threads)
+        fits = _Fits(ridge, coding.sample, seed, threads, remember)
         chosen = fits.choose_penalty() if penalty == "auto" else 0.0 if penalty == "none" else float(penalty)
         coefficients, out_of_fold = fits.finish(chosen, cross_fit)
         others = np.setdiff1d(np.arange(len(whole)), rows, assume_unique=True)
@@ -99,8 +105,8 @@ class _TargetCoding:
 class _Fits:
     """The fits that each leave out a fold. None starts from coefficients that have seen its fold."""
 
-    def __init__(self, ridge: "Ridge", sample: Sample, seed: int, threads: int) -> None:
-        self._ridge, self._sample, self._threads = ridge, sample, threads
+    def __init__(self, ridge: "Ridge", sample: Sample, seed: int, threads: int, remember: Remember) -> None:
+        self._ridge, self._sample, self._threads, self._remember = ridge, sample, threads, remember
         self._weight = sample.row_shares * len(sample)
         self._fold_of_row = assign_folds(sample, seed)
         folds = np.unique(self._fold_of_row).tolist()
@@ -140,7 +146,8 @@ class _Fits:
 
         def without(fold: int | None) -> np.ndarray:
             weight = self._weight if fold is None else self._weight * (self._fold_of_row != fold)
-            return self._ridge.fit(weight, penalty, tolerance, self._starts.get(fold))
+            fit = partial(self._ridge.fit, weight, penalty, tolerance, self._starts.get(fold))
+            return self._remember(f"{fold} {penalty} {tolerance}", fit)
 
         # Small fits are mostly Python, where threads only get in each other's way.
         if len(self._weight) * self._ridge.n_outputs < 10_000:
