@@ -12,8 +12,9 @@ MAX_EXPANSION = 200
 MAX_CLASSES = 1_000
 MAX_LEVELS = 100_000  # of one categorical predictor
 MAX_INDICATOR_LEVELS = 1_000
+MAX_TARGET = 1e100  # in size, and its inverse is the least range: squared errors must neither overflow nor vanish
 
-MAX_TREES = 1_000_000
+MAX_TREES = 2**16  # the forest's own, which is too slow to import for checking a config
 MAX_SWEEP_VALUES = 20_000  # of one setting
 MAX_SWEEP_SETTINGS = 100_000  # combinations of all settings but iterations
 MAX_FOLDS = 1_000

@@ -97,3 +97,9 @@ def test_the_sweep_stops_at_the_predictors_that_vary(quick_tune, noisy_table, pr
 def test_choosing_with_no_row_out_of_bag_is_refused(quick_tune, noisy_table):
     with pytest.raises(UserError, match="out of bag"):
         quick_tune(noisy_table(20), forest=QUICK | {"iterations": 2, "sample_fraction": 10})
+
+
+@pytest.mark.parametrize(("scale", "cause"), [(1e200, r"data row 1, .* too large"), (1e-200, "varies by less than")])
+def test_a_target_whose_squares_would_overflow_or_vanish_is_refused(quick_tune, customers, scale, cause):
+    with pytest.raises(UserError, match=cause):
+        quick_tune(customers.assign(y=customers.x0 * scale), forest=QUICK)

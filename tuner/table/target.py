@@ -97,7 +97,19 @@ def _regression(column: Column, config: Config) -> Target:
         other = " use log1p, which allows 0," if transform == "log" and values[outside].min() == 0 else ""
         problem = "is not positive, so it has no log" if transform == "log" else "is not above -1, so it has no log1p"
         raise column.error(outside, problem, f"Remove data.transform,{other} or drop such rows with data.where.")
+    _check_size(column, result)
     return Target(variable.rule, "regression", present, result[present], note=note)
+
+
+def _check_size(column: Column, modelled: np.ndarray) -> None:
+    if len(huge := np.flatnonzero(np.abs(modelled) > limits.MAX_TARGET)):
+        remedy = "List it in data.missing if it marks a gap, or else rescale the column."
+        raise column.error(huge, f"is too large for a target, whose limit is {limits.MAX_TARGET:g}", remedy)
+    if np.nanmax(modelled) - np.nanmin(modelled) < 1 / limits.MAX_TARGET:
+        raise UserError(
+            f"The target {quoted(column.name)} varies by less than {1 / limits.MAX_TARGET:g}, which is too little to "
+            "score. Rescale it, or set data.transform: log."
+        )
 
 
 def _is_total(last: float, others: np.ndarray) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import forest
 from tuner.config import dump_config, load_config, make_config, reference, values_of
 from tuner.errors import UserError
 
@@ -19,6 +20,13 @@ def load(tmp_path):
         return load_config(tmp_path / "run.yaml", overrides)
 
     return load
+
+
+def test_a_config_takes_as_many_trees_as_a_forest_holds(load):
+    assert load(START + f"final: {{iterations: {forest.MAX_TREES}}}").final.iterations == forest.MAX_TREES
+    for key in ("forest: {iterations", "final: {iterations", "tuning: {keep_iterations", "baseline: {iterations"):
+        with pytest.raises(UserError, match="iterations"):
+            load(START + f"{key}: {forest.MAX_TREES + 1}}}")
 
 
 def test_defaults_and_paths(load, tmp_path):
