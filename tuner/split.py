@@ -150,6 +150,6 @@ def _check_training_rows(split: Split, table: Table) -> None:
         target = table.target[train & counted]
         if len(target) == 0 or (target == target[0]).all():
             raise UserError(
-                f"The {len(target):,} rows that would train the forest hold fewer than two values of "
+                f"The rows that would train the forest ({len(target):,}) hold fewer than two values of "
                 f"{quoted(table.target_name)}, so nothing can be learned. Hold out fewer rows, or split another way."
             )

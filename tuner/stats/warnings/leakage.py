@@ -116,7 +116,7 @@ def _predict(method: Method, column: np.ndarray, sample: Sample, new: np.ndarray
     sums = np.zeros((len(ordered) + 1, outcomes.shape[1] + 1))
     np.cumsum(np.column_stack([weight, weight[:, None] * outcomes]), axis=0, out=sums[1:])
     runs = sums[stop] - sums[start]
-    means = runs[:, 1:] / np.maximum(runs[:, :1], 1e-300)
+    means = runs[:, 1:] / np.maximum(runs[:, :1], 1e-14)  # a lighter run is lost in the sums' rounding
     if sample.n_classes:
         return means
     return centre + means[:, 0] + (_slope_term(ordered, target - centre, weight, new) if method == LINE else 0)
