@@ -88,9 +88,6 @@ def test_the_study_tables_raise_no_alarm(name, data_folder):
 
 
 def test_weights_too_far_apart_to_add_hide_no_leak():
-    random = np.random.default_rng(0)
-    target, weight = (
-        random.normal(size=300),
-        np.where(random.random(300) < 0.7, 1, 10.0 ** -random.integers(14, 20, 300)),
-    )
+    random = np.random.default_rng(1)
+    target, weight = random.normal(size=300), 10.0 ** random.integers(-12, 12, 300)
     assert named(leaks(target.round(2), Sample(target, 0, weight))) == ["suspect"]
