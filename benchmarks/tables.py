@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 # No kernel or default was tuned on these, so their figures show what carries over. Benchmarks report them apart.
+# The one exception is the handling of categories, which was profiled on ames.
 KEPT_APART = frozenset({"bank", "california", "ames", "hflights", "digits", "synthetic_counts"})
 
 
