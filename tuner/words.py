@@ -17,3 +17,8 @@ def listing(items: Sequence[object], most: int = 5) -> str:
     """'a, b and c', or 'a, b and 7 more'."""
     shown = [*map(str, items if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"])]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def figure(value: float | None) -> str:
+    """A score for the terminal: four digits, and a price in full."""
+    return "undefined" if value is None else f"{value:,.0f}" if 999.95 <= abs(value) < 1e12 else f"{value:.4g}"

@@ -7,7 +7,7 @@ from typing import Any
 from tuner.errors import quoted
 from tuner.predict.flags import MISSING, OUTSIDE, UNSEEN, Flag
 from tuner.predict.shift import FEWEST_ROWS
-from tuner.words import METRIC_NAMES
+from tuner.words import METRIC_NAMES, figure
 
 MOST_SHOWN = 8
 MEANINGS = {
@@ -62,10 +62,7 @@ class ScoringSummary:
         if self.rows_with_target is None:
             return
         if self.scores:
-            figures = ", ".join(
-                f"{METRIC_NAMES[metric]} {'undefined' if value is None else format(value, '#.4g')}"
-                for metric, value in self.scores.items()
-            )
+            figures = ", ".join(f"{METRIC_NAMES[metric]} {figure(value)}" for metric, value in self.scores.items())
             yield f"Against {self.scale} on {_rows(self.rows_with_target)}: {figures}."
         if left_out := self.rows - self.rows_with_target:
             yield (

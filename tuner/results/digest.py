@@ -4,7 +4,8 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-_METRICS = {"brier": "Brier score", "error_rate": "Error rate", "log_loss": "Log loss"}
+from tuner.words import METRIC_NAMES, figure
+
 _PARTS = {"oob": "out-of-bag", "validation": "validation", "test": "test"}
 _BASELINES = {"default_forest": "Untuned forest", "linear": "Linear model", "constant": "Constant"}
 
@@ -24,21 +25,21 @@ def as_html(summary: dict[str, Any], report: Path) -> str:
 
 def _lines(summary: dict[str, Any], report: Path) -> list[tuple[str, str]]:
     metric, headline = summary["metric"], summary["headline"]
-    part = headline["part"]
-    figure = _number(headline["value"])
+    part, name = headline["part"], METRIC_NAMES[metric]
+    score = figure(headline["value"])
     if headline["low"] is not None:
-        figure += f" (95% interval {_number(headline['low'])} to {_number(headline['high'])})"
-    figure += f" on {summary['rows']['train' if part == 'oob' else part]:,} {_PARTS[part]} rows"
+        score += f" (95% interval {figure(headline['low'])} to {figure(headline['high'])})"
+    score += f" on {summary['rows']['train' if part == 'oob' else part]:,} {_PARTS[part]} rows"
     if headline["optimistic"]:
-        figure += "; optimistic, as they also chose the settings"
+        score += "; optimistic, as they also chose the settings"
     lines = [
         ("Target", f"{summary['target']} ({summary['task']})"),
         ("Chosen", ", ".join(f"{key} {value}" for key, value in summary["chosen"].items())),
-        (_METRICS.get(metric, metric.upper()), figure),
+        (name[0].upper() + name[1:], score),
     ]
     for model, label in _BASELINES.items():
         value = summary["scores"][model][part][metric]
-        lines.append((label, _number(value) + _verdict(summary["differences"][model])))
+        lines.append((label, figure(value) + _verdict(summary["differences"][model])))
     return [*lines, ("Report", str(report))]
 
 
@@ -48,7 +49,3 @@ def _verdict(gap: dict[str, float | None]) -> str:
     if gap["high"] < 0:
         return ", worse than the tuned forest"
     return ", better than the tuned forest" if gap["low"] > 0 else ", no clear difference"
-
-
-def _number(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"

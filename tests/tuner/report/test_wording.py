@@ -3,7 +3,7 @@ import math
 import pytest
 
 from tuner.report.wording import METRICS, count, digits_for, number, percent, plain, quote, shorten
-from tuner.words import listing
+from tuner.words import figure, listing
 
 
 @pytest.mark.parametrize(
@@ -43,3 +43,7 @@ def test_long_names_keep_the_ends_that_tell_them_apart():
     assert len(first) == 30
     assert first.endswith("2019")
     assert second.endswith("2020")
+
+
+def test_a_score_in_the_terminal_keeps_a_price_in_full():
+    assert [*map(figure, (14153.2, 7871.4, 0.123456, None))] == ["14,153", "7,871", "0.1235", "undefined"]

@@ -10,7 +10,7 @@ from tuner.stats.intervals import Estimate
 from tuner.stats.metrics import as_loss, row_losses
 from tuner.stats.sample import Sample, where_known
 from tuner.stats.warnings.record import RunWarning
-from tuner.words import METRIC_NAMES, listing
+from tuner.words import METRIC_NAMES, figure, listing
 
 RARE_CLASS_ROWS = 5
 PLATEAU_TOLERANCE = 0.01  # of the Brier score or MSE
@@ -93,7 +93,8 @@ def gap_warnings(metric: str, oob: Estimate, validation: Estimate, time_ordered:
     else:
         cause = "The two parts may differ in kind, or the forest may be too small: out-of-bag figures use few trees."
     message = (
-        f"The {METRIC_NAMES[metric]} is {oob.value:.4g} out of bag but {validation.value:.4g} on the validation rows, "
+        f"The {METRIC_NAMES[metric]} is {figure(oob.value)} out of bag but {figure(validation.value)} "
+        "on the validation rows, "
         f"further apart than chance explains. {cause}"
     )
     return [RunWarning("oob_gap", message)]
@@ -125,7 +126,7 @@ def few_rows_warnings(model: str, sample: Sample, predictions: np.ndarray, row_n
     name = {"linear": "linear model", "default_forest": "untuned forest"}.get(model, model)
     message = (
         f"{subject} {listing(rows, MOST_ROWS_NAMED)} {verb} {share:.0%} of the {name}'s squared "
-        f"error: its RMSE is {np.sqrt(total):.4g} with {them} and {np.sqrt(rest):.4g} without. "
+        f"error: its RMSE is {figure(np.sqrt(total))} with {them} and {figure(np.sqrt(rest))} without. "
         f"Check {them} for faulty values before comparing models."
     )
     return [RunWarning("few_rows", message, rows=rows)]
