@@ -14,7 +14,7 @@ import argparse
 import time
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -35,12 +35,13 @@ class Run:
     peers: list[str]
     threads: int
     clock: Callable[[], float]
+    budget: float = 1.0  # seconds after which a timing is not repeated
 
     def chosen(self, candidates: Iterable[Case]) -> list[Case]:
         return [case for case in candidates if any(pattern in case.name for pattern in self.patterns)]
 
     def seconds(self, work: Callable[[], object]) -> float:
-        return best_seconds(work, self.clock)
+        return best_seconds(work, self.clock, self.budget)
 
     def our_fit(
         self, case: Case, data: Data, values: object = None, weight: object = None, **overrides: object
@@ -184,9 +185,7 @@ def rows(run: Run) -> None:
     print_header("Ten times the rows", "case", "seconds", "multiple of the row above")
     previous = np.nan
     for case in run.chosen(cases.ROWS):
-        data = case.data()
-        fit = partial(case.forest("ours", data.n_classes, run.threads).fit, data.values, data.target)
-        seconds = best_seconds(fit, run.clock, budget=np.inf)  # the same number of runs at every size
+        seconds = replace(run, budget=np.inf).our_fit(case, case.data())  # the same number of runs at every size
         print_row([label(case), seconds, seconds / previous])
         previous = seconds
 

@@ -1,7 +1,7 @@
 """The recipe: read, split, sweep iterations, sweep numvars, grow the final forest, compare it, write the run folder."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ def run_pipeline(
     started: float,
 ) -> Path:
     """Return the run folder. All that can be refused is refused before it is touched."""
-    with Progress(quiet) as progress, ExitStack() as until_finished:
+    with Progress(quiet) as progress:
         clock = Clock(started, config.tuning.time_budget_seconds, lambda: progress.compile_seconds)
         with clock.timing("read"), progress.stage("Reading the table"), _reading_threads(jobs):
             table = load_table(config, frame)
@@ -69,18 +69,17 @@ def run_pipeline(
         if config.tuning.select_predictors:
             selection_rotations(study)
 
-        until_finished.enter_context(folder_lock(folder))
-        until_finished.enter_context(workers)
-        check_may_write(folder, identity, overwrite, config.data.path)  # another process may have just finished
-        if workers.resumed:
-            progress.note("Found an interrupted run; whatever it finished on this data and config is reused.")
-        summary = _tune(study, space, folder, identity)
-        del study, table  # the report reads every row's predictions back, in the memory that these leave
+        with folder_lock(folder), workers:
+            check_may_write(folder, identity, overwrite, config.data.path)  # another process may have just finished
+            if workers.resumed:
+                progress.note("Found an interrupted run; whatever it finished on this data and config is reused.")
+            summary = _tune(study, space, folder, identity)
+            del study, table  # the report reads every row's predictions back, in the memory that these leave
 
-        files.write_json(folder / "summary.json", summary | {"seconds": clock.timings()})
-        with clock.timing("report"), progress.stage("Writing the report"):
-            write_report(folder)
-        files.write_json(folder / "summary.json", summary | {"seconds": clock.timings()})
+            files.write_json(folder / "summary.json", summary | {"seconds": clock.timings()})
+            with clock.timing("report"), progress.stage("Writing the report"):
+                write_report(folder)
+            files.write_json(folder / "summary.json", summary | {"seconds": clock.timings()})
     return folder
 
 

@@ -2,6 +2,13 @@
 
 from collections.abc import Sequence
 
+PART_NAMES = {"oob": "out-of-bag", "validation": "validation", "test": "test"}
+MODEL_NAMES = {
+    "forest": "This forest",
+    "default_forest": "Untuned forest",
+    "linear": "Linear model",
+    "constant": "Constant",
+}
 METRIC_NAMES = {
     "brier": "Brier score",
     "error_rate": "error rate",
@@ -11,6 +18,10 @@ METRIC_NAMES = {
     "mae": "MAE",
     "r_squared": "R squared",
 }
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def listing(items: Sequence[object], most: int = 5) -> str:

@@ -8,19 +8,9 @@ from ruamel.yaml import YAML, YAMLError
 
 from tuner.report.content import Section, Table
 from tuner.report.folder import RunFolder
-from tuner.report.wording import (
-    METRICS,
-    MODEL_NAMES,
-    PART_NAMES,
-    capital,
-    count,
-    names,
-    percent,
-    plain,
-    shorten,
-)
+from tuner.report.wording import METRICS, count, names, percent, plain, shorten
 from tuner.run_format import damaged
-from tuner.words import listing
+from tuner.words import MODEL_NAMES, PART_NAMES, capital, listing
 
 ABSENT = "–"
 LEADING = 10

@@ -8,8 +8,9 @@ import numpy as np
 from tuner.compare.pairing import Pair
 from tuner.report.content import Table
 from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS, UNDEFINED, capital, count, sentences
+from tuner.report.wording import METRICS, UNDEFINED, count, sentences
 from tuner.stats import Estimate, difference, higher_is_better, metrics_for, scores, squared_metric
+from tuner.words import capital
 
 
 @dataclass(frozen=True)

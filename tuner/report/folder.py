@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tuner.report.wording import METRICS, PART_NAMES, Metric, capital, count, shorten
+from tuner.report.wording import METRICS, Metric, count, shorten
 from tuner.run_format import damaged, read_json, run_file
 from tuner.storage import read_table
+from tuner.words import PART_NAMES, capital
 
 _CURVE = {"oob", "trees", "tie", "chosen"}
 # The columns without which a file is not the one that the run wrote.

@@ -1,7 +1,8 @@
 """The terms that a report uses, for a reader who has not run it."""
 
 from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS, capital
+from tuner.report.wording import METRICS
+from tuner.words import capital
 
 GENERAL = {
     "Random forest": "Many decision trees, each grown on a random draw of the rows, whose predictions are combined.",

@@ -4,17 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tuner.report.folder import RunFolder
-from tuner.report.wording import (
-    PART_NAMES,
-    capital,
-    count,
-    is_defined,
-    percent,
-    plain,
-    quote,
-    sentences,
-)
-from tuner.words import listing
+from tuner.report.wording import count, is_defined, percent, plain, quote, sentences
+from tuner.words import PART_NAMES, capital, listing
 
 Outcome = Literal["better", "worse", "level", "unknown"]
 NOTABLE_GAP = 0.05  # of a baseline's loss

@@ -9,13 +9,6 @@ from typing import Any
 from tuner.words import METRIC_NAMES, listing
 
 UNDEFINED = "undefined"
-PART_NAMES = {"oob": "out-of-bag", "validation": "validation", "test": "test"}
-MODEL_NAMES = {
-    "forest": "This forest",
-    "default_forest": "Untuned forest",
-    "linear": "Linear model",
-    "constant": "Constant",
-}
 
 
 def is_defined(value: Any) -> bool:
@@ -94,10 +87,6 @@ def quote(name: str) -> str:
 
 def names(items: Sequence[str], most: int = 5) -> str:
     return listing([quote(item) for item in items], most)
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def sentences(*parts: str) -> str:

@@ -4,10 +4,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from tuner.words import METRIC_NAMES, figure
+from tuner.words import METRIC_NAMES, MODEL_NAMES, PART_NAMES, capital, figure
 
-_PARTS = {"oob": "out-of-bag", "validation": "validation", "test": "test"}
-_BASELINES = {"default_forest": "Untuned forest", "linear": "Linear model", "constant": "Constant"}
+_BASELINES = ("default_forest", "linear", "constant")
 
 
 def as_text(summary: dict[str, Any], report: Path) -> str:
@@ -25,21 +24,21 @@ def as_html(summary: dict[str, Any], report: Path) -> str:
 
 def _lines(summary: dict[str, Any], report: Path) -> list[tuple[str, str]]:
     metric, headline = summary["metric"], summary["headline"]
-    part, name = headline["part"], METRIC_NAMES[metric]
+    part = headline["part"]
     score = figure(headline["value"])
     if headline["low"] is not None:
         score += f" (95% interval {figure(headline['low'])} to {figure(headline['high'])})"
-    score += f" on {summary['rows']['train' if part == 'oob' else part]:,} {_PARTS[part]} rows"
+    score += f" on {summary['rows']['train' if part == 'oob' else part]:,} {PART_NAMES[part]} rows"
     if headline["optimistic"]:
         score += "; optimistic, as they also chose the settings"
     lines = [
         ("Target", f"{summary['target']} ({summary['task']})"),
         ("Chosen", ", ".join(f"{key} {value}" for key, value in summary["chosen"].items())),
-        (name[0].upper() + name[1:], score),
+        (capital(METRIC_NAMES[metric]), score),
     ]
-    for model, label in _BASELINES.items():
+    for model in _BASELINES:
         value = summary["scores"][model][part][metric]
-        lines.append((label, figure(value) + _verdict(summary["differences"][model])))
+        lines.append((MODEL_NAMES[model], figure(value) + _verdict(summary["differences"][model])))
     return [*lines, ("Report", str(report))]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from tuner.report.content import Block, Section, Table
 from tuner.report.folder import RunFolder
 from tuner.report.sections.importance import ranked_predictors
-from tuner.report.wording import capital, count, names, percent, plain, quote, sentences, shorten
-from tuner.words import listing
+from tuner.report.wording import count, names, percent, plain, quote, sentences, shorten
+from tuner.words import capital, listing
 
 MOST_PREDICTORS = 300
 ROLES = {

@@ -6,7 +6,8 @@ import pandas as pd
 from tuner.report import counting
 from tuner.report.content import BLUE, GREY, INK, RED, Axis, Block, Cells, Chart, Curves, Section, Series, Table
 from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS, capital, count, digits_for, number, percent, quote, sentences, shorten
+from tuner.report.wording import METRICS, count, digits_for, number, percent, quote, sentences, shorten
+from tuner.words import capital
 
 
 def regression(run: RunFolder) -> Section:

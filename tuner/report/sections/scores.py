@@ -5,8 +5,8 @@ import pandas as pd
 from tuner.report.content import BLUE, INK, Axis, Block, Chart, Rows, Section, Series, Table
 from tuner.report.folder import RunFolder
 from tuner.report.verdict import outcome_against
-from tuner.report.wording import METRICS, MODEL_NAMES, PART_NAMES, capital, count, sentences
-from tuner.words import listing
+from tuner.report.wording import METRICS, count, sentences
+from tuner.words import MODEL_NAMES, PART_NAMES, capital, listing
 
 BASELINES = {"default_forest": "the untuned forest", "linear": "the linear model", "constant": "the constant"}
 

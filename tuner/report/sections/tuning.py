@@ -7,8 +7,8 @@ import pandas as pd
 
 from tuner.report.content import BLUE, GREEN, GREY, INK, RED, Axis, Cells, Chart, Curves, Section, Series, Style
 from tuner.report.folder import RunFolder
-from tuner.report.wording import PART_NAMES, capital, count, names, number, plain, sentences
-from tuner.words import listing
+from tuner.report.wording import count, names, number, plain, sentences
+from tuner.words import PART_NAMES, capital, listing
 
 CURVES: dict[str, tuple[Style, str]] = {"oob": ("line", BLUE), "validation": ("dashed", RED)}
 AXIS_LABELS = {
