@@ -111,6 +111,16 @@ class Cluster(Runner):
         )
 
 
+class _Client(distributed.Client):
+    def start(self, **options: Any) -> None:
+        """Dask leaves a client half open if it cannot connect. Its finalizer would then hang, and print a traceback."""
+        try:
+            super().start(**options)
+        except BaseException:
+            self.close()
+            raise
+
+
 @contextmanager
 def connect(address: str, local_workers: int) -> Iterator[distributed.Client]:
     """A client of the scheduler at `address`, or for "local" of a new cluster that ends with the block."""
@@ -118,12 +128,14 @@ def connect(address: str, local_workers: int) -> Iterator[distributed.Client]:
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # each failure gets one message of ours instead
         scheduler = stack.enter_context(_local_cluster(local_workers)) if address == "local" else address
         try:
-            client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = _Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UserError(
                 f"No Dask scheduler answers at {quoted(address)}. "
                 "Give --cluster the address that `dask scheduler` printed, such as tcp://HOST:8786, or `local`."
             ) from error
+        except TypeError as error:  # such as tls:// without certificates
+            raise UserError(f"Dask is not set up here to connect to {quoted(address)}: {error}") from error
         stack.callback(client.close)
         yield client
 

@@ -87,10 +87,23 @@ def test_killing_every_worker_changes_no_number(workers, dataset, same_bits, mon
     assert same_bits(found, forest.sweep(dataset, SETTINGS, GRID, range(400)))
 
 
-def test_an_address_without_a_scheduler_is_explained(monkeypatch):
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("tcp://127.0.0.1:{}", "No Dask scheduler answers"),
+        ("http://127.0.0.1:{}/status", "No Dask scheduler answers"),
+        ("127.0.0.1:{}/", "No Dask scheduler answers"),
+        ("tls://127.0.0.1:{}", "not set up.*TLS"),
+    ],
+)
+def test_an_address_that_fails_is_explained_and_leaves_no_client_open(monkeypatch, address, message):
+    clients, start = [], cluster.distributed.Client.start
+    monkeypatch.setattr(
+        cluster.distributed.Client, "start", lambda it, **named: clients.append(it) or start(it, **named)
+    )
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))  # held, but not listening
-        for address in (f"tcp://127.0.0.1:{ours.getsockname()[1]}", "nonsense://"):
-            with pytest.raises(UserError, match="No Dask scheduler answers"), Workers(cluster=address):
-                pass
+        with pytest.raises(UserError, match=message), Workers(cluster=address.format(ours.getsockname()[1])):
+            pass
+    assert [client.status for client in clients] == ["closed"]

@@ -1,5 +1,6 @@
 """Real runs, really killed. They are forked, so that each starts with its libraries and kernels loaded."""
 
+import gc
 import json
 import multiprocessing
 import os
@@ -67,7 +68,11 @@ def numbers(folder):
 
 
 def forked(work):
-    process = multiprocessing.get_context("fork").Process(target=work)
+    def apart():
+        gc.freeze()  # the finalizers of other tests' garbage would wait for threads that a fork does not have
+        work()
+
+    process = multiprocessing.get_context("fork").Process(target=apart)
     process.start()
     return process
 
