@@ -3,6 +3,7 @@
 A call runs in waves of blocks. Between waves nothing is under way, and what has been done can be saved.
 """
 
+import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -42,6 +43,7 @@ class Workers:
         self._checkpoints = Checkpoints(checkpoints)
         self._memory = memory or MemoryBudget(None)
         self._progress = progress or Progress(quiet=True)
+        self._recalling = threading.Lock()
         self.resumed = bool(self._checkpoints.found)
 
     def __enter__(self) -> Self:
@@ -116,10 +118,15 @@ class Workers:
         return tallies[0]
 
     def remember(self, name: str, dataset: Dataset, compute: Callable[[], Arrays]) -> Arrays:
-        """`compute()`, or its result from before a kill. `name` must hold all that it depends on but the dataset."""
+        """`compute()`, or its result from before a kill. `name` must hold all that it depends on but the dataset.
+
+        Threads may call this. They take turns to read, because a damaged file changes what has been found, and because
+        `np.load` parses headers with `ast`, which early releases of Python 3.11 cannot run on two threads.
+        """
         journal, whole = self._journal(dataset, name), range(1)
-        for _, arrays in journal.restore(whole):
-            return arrays
+        with self._recalling:
+            for _, arrays in journal.restore(whole):
+                return arrays
         started = time.monotonic()
         arrays = compute()
         if journal.should_save(time.monotonic() - started, finished=True):

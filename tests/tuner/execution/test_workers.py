@@ -1,6 +1,7 @@
 import os
 import signal
 import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -106,6 +107,31 @@ def test_another_stage_is_remembered_by_its_name(tmp_path, dataset, eager_checkp
     with Workers(1, checkpoints=tmp_path) as workers:
         assert workers.remember("linear", dataset, lambda: {"value": np.array(2)})["value"] == 1
         assert workers.remember("ridge", dataset, lambda: {"value": np.array(3)})["value"] == 3
+
+
+def test_threads_take_turns_to_read_what_was_remembered(tmp_path, dataset, eager_checkpoints, monkeypatch):
+    def recall(workers, offset):
+        def one(number):
+            return workers.remember(str(number), dataset, lambda: {"value": np.array(number + offset)})["value"]
+
+        return list(forest.in_order(one, range(12), threads=4))
+
+    reading, readers, load = [], [], np.load
+
+    def slow_load(*arguments, **named):
+        reading.append(True)
+        time.sleep(0.005)
+        readers.append(len(reading))
+        reading.pop()
+        return load(*arguments, **named)
+
+    with pytest.raises(InterruptedError), Workers(1, checkpoints=tmp_path) as workers:
+        recall(workers, 0)
+        raise InterruptedError
+    monkeypatch.setattr(np, "load", slow_load)
+    with Workers(1, checkpoints=tmp_path) as workers:
+        assert recall(workers, 100) == list(range(12))
+    assert readers == [1] * 12
 
 
 def test_running_sums_come_back_as_last_saved(tmp_path, dataset, eager_checkpoints, monkeypatch):
