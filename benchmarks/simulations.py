@@ -39,6 +39,7 @@ CASES = {
     "normal errors, 30 rows": Case(Population(), 30),
     "normal errors, 1,000 rows": Case(Population(), 1000),
     "heavy-tailed errors, 100 rows": Case(Population(noise="heavy"), 100),
+    "log-normal target, 50 rows": Case(Population(noise="skewed"), 50),
     "log-normal target, 100 rows": Case(Population(noise="skewed"), 100),
     "log-normal target, 1,000 rows": Case(Population(noise="skewed"), 1000),
     "normal errors, weights, 250 rows": Case(Population(weighted=True), 250),

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tuner.stats.metrics import SMALLEST_PROBABILITY, as_loss, defined, loss_terms, row_losses
+from tuner.stats.metrics import SMALLEST_PROBABILITY, as_loss, defined, loss_terms, row_losses, spread_of_target
 from tuner.stats.sample import Sample, where_known
 
 TAIL = 0.025
@@ -55,15 +55,14 @@ def estimate(metric: str, sample: Sample, predictions: np.ndarray) -> Estimate:
         found = loss_estimate(metric, sample, row_losses(metric, sample, predictions))
         worst = -math.log(max(float(predictions.min()), SMALLEST_PROBABILITY))
         return replace(found, high=found.value + math.hypot(found.high - found.value, worst / sample.effective_size))
-    if metric not in ("auc", "error_rate", "r_squared"):
+    if metric == "r_squared":
+        return _r_squared(sample, predictions)
+    if metric not in ("auc", "error_rate"):
         return loss_estimate(metric, sample, row_losses(metric, sample, predictions))
     loss, spread = _mean_and_spread(sample, loss_terms(metric, sample, predictions))
     value = min(as_loss(metric, loss), 1.0)
     if spread is None:
         return Estimate(value)
-    if metric == "r_squared":  # even on the log of the unexplained share, so that it never passes 1
-        factor = math.exp(min(_t_quantile(spread.tail_freedom) * spread.error / (loss or 1.0), 50))
-        return Estimate(value, 1 - loss * factor, 1 - loss / factor)
     if metric == "error_rate":
         return _wilson(value, spread.error, spread.freedom, sample.effective_size)
     rarest = np.bincount(sample.target).min() / len(sample)
@@ -77,11 +76,7 @@ def loss_estimate(metric: str, sample: Sample, losses: np.ndarray) -> Estimate:
     found = Estimate(value)
     if spread is not None:
         t = _t_quantile(spread.tail_freedom)
-        upper = spread
-        if metric != "brier" and spread.skew > 0:
-            # The samples whose mean falls short are those that show least of an unbounded loss's skew. Doubling it,
-            # unless it is plain already, is the rule that covered best in simulation.
-            upper = replace(spread, skew=max(spread.skew, min(2 * spread.skew, 0.8)))
+        upper = spread if metric == "brier" else replace(spread, skew=_upper_skew(sample, spread.skew))
         low, high = max(value + spread.reach(-t), 0.0), value + upper.reach(t)
         if sample.n_classes:
             # No sample rules out confident mistakes that are too rare to have turned up in it.
@@ -124,6 +119,34 @@ def estimate_from_error(values: np.ndarray, errors: np.ndarray, sample: Sample) 
     """Lower and upper ends for figures that come with their own standard errors, as importances do."""
     t = _t_quantile(sample.effective_size - 1) if np.count_nonzero(sample.unit_shares) > 1 else math.nan
     return values - t * errors, values + t * errors
+
+
+def _upper_skew(sample: Sample, skew: float) -> float:
+    """The samples whose mean falls short are those that show least of an unbounded loss's skew, so it is enlarged.
+
+    The factors are those that covered best in simulation.
+    """
+    if sample.n_classes:
+        return max(skew, min(2 * skew, 0.8))
+    beyond_exponential = max(skew - 2 / math.sqrt(sample.effective_size), 0.0)  # the sign of a long tail
+    return max(skew, min(2 * (skew + beyond_exponential), 1.0))
+
+
+def _r_squared(sample: Sample, predictions: np.ndarray) -> Estimate:
+    """The interval is even on the log of the unexplained share, so that it never passes 1."""
+    terms = loss_terms("r_squared", sample, predictions)
+    loss = sample.mean(terms)
+    if not math.isfinite(loss):
+        return Estimate(math.nan)
+    # Leaving out a unit also takes away its part of the target's variance, so it moves the ratio more than its term.
+    parts = sample.by_unit(sample.row_shares * spread_of_target(sample))
+    remaining = np.maximum(1 - parts / parts.sum(), 1e-9)
+    remaining = remaining if sample.units is None else remaining[sample.units]
+    spread = _spread(sample, sample.row_shares * (terms - loss) / remaining)
+    if spread is None:
+        return Estimate(min(1 - loss, 1.0))
+    factor = math.exp(min(_t_quantile(spread.tail_freedom) * spread.error / (loss or 1.0), 50))
+    return Estimate(min(1 - loss, 1.0), 1 - loss * factor, 1 - loss / factor)
 
 
 def _mean_and_spread(sample: Sample, values: np.ndarray) -> tuple[float, _Spread | None]:

@@ -21,6 +21,11 @@ def test_intervals_cover_the_fitted_forests_true_loss(name):
         assert 0.92 <= share <= 0.98, figure
 
 
+def test_scores_of_a_long_tailed_target_are_covered_on_few_rows():
+    found = coverage(CASES["log-normal target, 100 rows"], forests=3, samples=500, population_rows=100_000)
+    assert all(0.92 <= found[metric] <= 0.98 for metric in ("rmse", "mae", "r_squared")), found
+
+
 @pytest.mark.parametrize("name", ["regression, 600 rows", "2 classes, 80 groups"])
 def test_few_noise_columns_get_an_interval_that_excludes_zero(name):
     for measure, (noise, strongest) in false_importance(IMPORTANCE_CASES[name], runs=20, trees=60).items():
