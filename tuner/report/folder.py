@@ -72,10 +72,10 @@ class RunFolder:
         """A class in words that stand alone: a bare 1 or yes says nothing without the target's name."""
         return f"{shorten(self.summary['target'], 40)} = {shorten(self.classes[index], 40)}"
 
-    def score(self, model: str, metric: str | None = None) -> float | None:
-        """A model's figure on the rows that give the headline."""
+    def score(self, model: str, metric: str | None = None, part: str | None = None) -> float | None:
+        """A model's figure, by default in the run's metric and on the rows that give the headline."""
         parts = self.summary["scores"].get(model) or {}
-        return (parts.get(self.part) or {}).get(metric or self.summary["metric"])
+        return (parts.get(part or self.part) or {}).get(metric or self.summary["metric"])
 
     @cached_property
     def config(self) -> str:

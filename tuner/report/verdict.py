@@ -172,14 +172,23 @@ def _linear(run: RunFolder) -> Finding:
         "worse": "Yes, the linear model is better",
         "level": "Yes, as far as these rows show",
     }
-    theirs, gap = run.score("linear"), run.summary["differences"].get("linear")
-    if outcome == "level" and theirs is not None:
-        # A wide interval must not pass off a model that scored far worse as an equal.
-        loss = 1 - theirs if run.metric.higher_is_better else theirs
-        if -gap["value"] > NOTABLE_GAP * loss:
-            answers["level"] = "Too uncertain to tell"
     detail = _comparison(run, "linear", "Logistic regression" if run.classes else "Linear regression")
+    # Neither a wide interval nor a lucky draw of held-out rows may pass off a far worse model as an equal.
+    if outcome == "level" and _linear_trails(run, run.part):
+        answers["level"] = "Too uncertain to tell"
+    elif outcome == "level" and not run.data.get("time") and _linear_trails(run, "oob"):
+        answers["level"] = "On these rows, but not on the others"
+        theirs, ours = (run.metric.show(run.score(model, part="oob")) for model in ("linear", "forest"))
+        detail += f" Left out in turn, the training rows give it {theirs} and the forest {ours}."
     return Finding("Would a linear model do as well?", answers.get(outcome, "Cannot tell"), detail, outcome)
+
+
+def _linear_trails(run: RunFolder, part: str) -> bool:
+    ours, theirs = run.score("forest", part=part), run.score("linear", part=part)
+    if ours is None or theirs is None:
+        return False
+    ours, theirs = (1 - ours, 1 - theirs) if run.metric.higher_is_better else (ours, theirs)
+    return theirs - ours > NOTABLE_GAP * theirs
 
 
 def _comparison(run: RunFolder, model: str, name: str) -> str:

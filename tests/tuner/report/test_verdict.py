@@ -31,6 +31,7 @@ from tuner.report.verdict import verdict
 )
 def test_answers_follow_the_paired_interval(two_classes, gap, tuning, linear, detail):
     run = RunFolder(two_classes)
+    run.summary["scores"]["linear"] = run.summary["scores"]["forest"]
     for model in ("default_forest", "linear"):
         run.summary["differences"][model] = dict(zip(["value", "low", "high"], gap, strict=True))
     _, tuned, compared = verdict(run).findings
@@ -56,9 +57,24 @@ def test_no_gain_over_the_constant_is_said_plainly(two_classes):
 
 def test_a_linear_model_that_scores_far_worse_is_not_called_as_good(regression):
     run = RunFolder(regression)
+    run.summary["scores"]["forest"]["validation"]["rmse"] = 0.85
     run.summary["scores"]["linear"]["validation"]["rmse"] = 1.08
     run.summary["differences"]["linear"] = {"value": -0.23, "low": -1.4, "high": 0.14}
     assert verdict(run).findings[2].answer == "Too uncertain to tell"
+
+
+@pytest.mark.parametrize(
+    ("time", "answer"), [(None, "On these rows, but not on the others"), ("day", "Yes, as far as these rows show")]
+)
+def test_a_tie_that_the_training_rows_contradict_is_qualified_unless_rows_are_in_time_order(regression, time, answer):
+    run = RunFolder(regression)
+    for model, validation, oob in (("forest", 0.85, 0.9), ("linear", 0.86, 1.25)):
+        run.summary["scores"][model] = {"validation": {"rmse": validation}, "oob": {"rmse": oob}}
+    run.summary["differences"]["linear"] = {"value": -0.01, "low": -0.1, "high": 0.1}
+    run.data["time"] = time
+    finding = verdict(run).findings[2]
+    assert finding.answer == answer
+    assert ("give it 1.25 and the forest 0.900" in finding.detail) == (time is None)
 
 
 def test_leaks_come_first(two_classes):

@@ -5,7 +5,7 @@ from typing import Any
 
 from tuner.report.content import Block, Section, Table
 from tuner.report.folder import RunFolder
-from tuner.report.sections.importance import ranked_predictors
+from tuner.report.sections.importance import measures_of, ranked_predictors
 from tuner.report.wording import count, names, percent, plain, quote, sentences, shorten
 from tuner.words import capital, listing
 
@@ -75,8 +75,9 @@ def _predictors(run: RunFolder) -> Table:
     ]
     kinds = Counter(predictor["kind"] for predictor in predictors.values())
     gaps = sum(predictor["missing"] > 0 for predictor in predictors.values())
+    ranking = "".join(f", in order of {measure.replace('_', ' ')} importance" for measure in measures_of(run)[:1])
     reading = sentences(
-        listing([f"{amount:,} {kind}" for kind, amount in kinds.most_common()]) + ", the most important first.",
+        listing([f"{amount:,} {kind}" for kind, amount in kinds.most_common()]) + f"{ranking}.",
         f"{gaps:,} of them {'has' if gaps == 1 else 'have'} missing values." if gaps else "None has missing values.",
         f"The first {MOST_PREDICTORS} are listed; details.json has them all." * (len(order) > MOST_PREDICTORS),
     )

@@ -99,7 +99,7 @@ def _pitfalls(run: RunFolder, charted: set[str], measures: list[str]) -> list[st
     found, remarks = run.details["importance"], []
     flattered = [name for name in found.get("many_valued") or [] if name in charted]
     if flattered and "impurity" in measures:
-        fair = next((name for name in ("corrected", "permutation") if name in measures), None)
+        fair = " or ".join(name for name in ("permutation", "corrected") if name in measures)
         advice = f"Go by {fair} importance instead." if fair else "Add corrected to report.importance to check."
         remarks.append(f"Impurity importance favours predictors with many values, here {names(flattered)}. {advice}")
     groups = [group for group in found.get("correlated") or [] if charted.intersection(group)]
