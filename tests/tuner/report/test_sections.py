@@ -104,6 +104,14 @@ def test_settings_are_spelled_for_other_packages(regression):
     assert (model.min_samples_split, model.max_depth, model.max_leaf_nodes, model.max_samples) == (10, 3, 9, 0.5)
 
 
+def test_ranger_is_not_given_a_sample_fraction_that_it_refuses(regression):
+    run = RunFolder(regression)
+    run.final |= {"replace": True, "sample_fraction": 1.5}
+    ranger = reproduce(run).blocks[3]
+    assert "sample.fraction" not in ranger.code
+    assert ranger.remarks[-1] == "This call does not carry over sample_fraction."
+
+
 def test_the_config_is_shown_without_the_users_folders(regression):
     run = RunFolder(regression)
     run.config = run.config.replace("  path: null", "  path: ../../home/some\n    one/prices.csv")

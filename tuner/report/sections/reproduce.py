@@ -117,7 +117,8 @@ def _ranger(run: RunFolder) -> Listing:
     spelling = {"min_leaf": "min.bucket", "depth": "max.depth"}
     arguments = {"num.trees": final["iterations"], "mtry": final["numvars"], "min.node.size": 2 * final["lsize"] - 1}
     arguments |= {name: changed[key] for key, name in spelling.items() if key in changed}
-    if changed.keys() & {"replace", "sample_fraction"}:
+    sampling = {"replace", "sample_fraction"} if final["sample_fraction"] <= 1 else set()  # ranger refuses more
+    if changed.keys() & sampling:
         arguments |= {"replace": str(final["replace"]).upper(), "sample.fraction": final["sample_fraction"]}
     if run.classes and final["combine"] == "average":
         arguments["probability"] = "TRUE"
@@ -126,8 +127,9 @@ def _ranger(run: RunFolder) -> Listing:
     lines = ["y ~ ., data = train", *(f"{name} = {value}" for name, value in arguments.items())]
     remarks = [
         "min.node.size is 2 × lsize − 1: it decides whether a node splits, and does not bound the leaves.",
+        *["min.bucket needs a recent ranger: 0.14 ignores it."] * ("min_leaf" in changed),
         *["y must be a factor."] * bool(run.classes),
-        *_lacks(run, {*spelling, "replace", "sample_fraction", "combine"}, has_entropy=False),
+        *_lacks(run, {*spelling, *sampling, "combine"}, has_entropy=False),
     ]
     return Listing("In R's ranger", _call("ranger", lines), remarks)
 
