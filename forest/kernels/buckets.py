@@ -46,28 +46,25 @@ def count_buckets(
     work: Work, node: Record, start: int, size: int, low: int, shift: int, width: int, base: Pointer
 ) -> None:
     """Fill the planes with `base` plus the running sums over `width` buckets, for `size` rows from `start` on."""
-    search, classes = work.search, node.n_present > 0
-    codes, pairs, cells, counts, left = (
-        search.codes + start,
-        search.pairs + start,
-        search.cells,
-        search.counts,
-        bucket_sums(work),
-    )
-    n_parts = max(node.n_present, 2)  # rows are counted by class, or by the sign of the residual
+    search, by_class, by_sign = work.search, node.n_present > 2, node.n_present == 0 and shift > 0
+    codes, pairs, cells, counts = search.codes + start, search.pairs + start, search.cells, search.counts
+    n_parts = node.n_present if by_class else 1 + by_sign  # a bound needs the positive residuals apart
     copies = _COPIES if width <= 32 and size > _ROWS_PER_COPIED_CELL * width * n_parts else 1
     part_stride, origin = width * copies, low - (2 << shift) + 1
     copy = (lane_numbers() & (copies - 1)) * width
     store(pairs + size, 0)  # rows past the end count for nothing
     for i in range(0, size, LANES):
-        value = low_half(load(pairs + i) >> 32)
-        part = value * part_stride if classes else value >> 31 & part_stride
-        store(cells + i, _buckets(load(codes + i), origin, shift) + copy + part)
+        cell = _buckets(load(codes + i), origin, shift) + copy
+        if n_parts > 1:
+            value = low_half(load(pairs + i) >> 32)
+            cell += value * part_stride if by_class else value >> 31 & part_stride
+        store(cells + i, cell)
     for i in range(0, size, LANES):
         for lane in range(LANES):
             counts[cells[i + lane]] += pairs[i + lane]
 
-    if classes:
+    left = bucket_sums(work)
+    if by_class:
         for slot in range(n_parts):
             weight_sum = filled(base[1 + slot])
             for at in range(0, width, LANES):
@@ -78,15 +75,15 @@ def count_buckets(
     else:
         weight_sum, value_sum, positive_sum = filled(base[0]), filled(base[1]), filled(base[2])
         for at in range(0, width, LANES):
-            positive = _collect(counts + at, width, copies)
-            both = positive + _collect(counts + part_stride + at, width, copies)
-            weight_sum = last_lane(weight_sum) + running_sum(low_half(both))
-            value_sum = last_lane(value_sum) + running_sum(low_half(both >> 32))
+            pair = _collect(counts + at, width, copies)
+            if by_sign:
+                positive_sum = last_lane(positive_sum) + running_sum(low_half(pair >> 32))
+                pair += _collect(counts + part_stride + at, width, copies)
+            weight_sum = last_lane(weight_sum) + running_sum(low_half(pair))
+            value_sum = last_lane(value_sum) + running_sum(low_half(pair >> 32))
             store(left + at, weight_sum)
             store(left + PLANE + at, value_sum)
-            if shift:
-                positive_sum = last_lane(positive_sum) + running_sum(low_half(positive >> 32))
-                store(left + 2 * PLANE + at, positive_sum)
+            store(left + 2 * PLANE + at, positive_sum if by_sign else weight_sum - value_sum)
     if work.rules.counts_draws:
         _count_draws(work, node, start, size, origin, shift, width, base)
 

@@ -8,6 +8,8 @@ plane per quantity:
     planes 1, 2, ...    classes: the weight of each class that is present in the node
                         regression: the sum of residuals (1), and of the positive ones alone (2)
     the plane after     draws, only where min_leaf needs them and weights differ from them
+
+In regression and in a node of two classes, plane 2 serves only the bounds of `counting`.
 """
 
 from typing import NamedTuple
@@ -127,14 +129,16 @@ class Search(NamedTuple):
 
     branches: Pointer  # BRANCH: a stack, or with max_leaves a heap
     rows: Pointer  # int32: the rows of all waiting branches. It never holds anything but a row's number
-    packings: Pointer  # int32[256, LANES]: for each mask, its lanes first
+    packings: Pointer  # uint8[256, LANES]: for each mask, its lanes first. Bytes, so that they stay in the cache
     summary: Pointer  # SUMMARY[1]
     weights: Pointer  # float64 per row of the node
     offsets: Pointer  # float64 per row: the target less the first row's, times the weight
     slots: Pointer  # int32 per row: its class's place among those present
     present: Pointer  # int32[classes]: the classes that are present
     class_weights: Pointer  # float64[classes], by slot
-    pairs: Pointer  # int64 per row: its whole weight in the low half; its residual or slot in the high half
+    # int64 per row. The low half is its whole weight. The high half is its residual; in a node of two classes, that
+    # weight again if it is of the first; in a node of more, its slot.
+    pairs: Pointer
     draws: Pointer  # int32 per row, if Rules.counts_draws
     totals: Pointer  # int32[planes]
     emphasis: Pointer  # float32[planes]: what each plane's square counts for in a bound; 1 but for entropy

@@ -91,13 +91,11 @@ def _add_up(work: Work, node: Record) -> None:
         pair = gather_by_low_byte(pairs, keys + at)
         weight, value = low_half(pair), low_half(pair >> 32)
         weight_sum += weight
-        value_sum += where(value == 0, weight, 0) if n_present else value
+        value_sum += where(value == 0, weight, 0) if n_present > 2 else value
         store(left + at, weight_sum)
         store(left + PLANE + at, value_sum)
         if n_present > 2:
             store(slots + at, value)
-        elif n_present:
-            store(left + 2 * PLANE + at, weight_sum - value_sum)
     for slot in range(1, n_present if n_present > 2 else 0):
         plane = left + (1 + slot) * PLANE
         weight_before = value_sum = filled(np.int32(0))

@@ -4,7 +4,7 @@ import numpy as np
 
 from forest.kernels.columns import codes_for, is_categorical, level_ranks
 from forest.kernels.compile import inlined, routine
-from forest.kernels.lanes import LANES, count_ones, gather, load, permuted, store, true_lanes
+from forest.kernels.lanes import LANES, Lanes, count_ones, from_bytes, gather, load, permuted, store, true_lanes
 from forest.kernels.layout import NO_CODE, Work
 from forest.kernels.memory import Pointer, Record
 from forest.kernels.randomness import derive
@@ -65,7 +65,12 @@ def _last_code_on_the_left(work: Work, branch: Record) -> int:
 def lane_packings() -> np.ndarray:
     """For each mask of lanes, an order that puts those lanes first."""
     is_set = np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1
-    return np.argsort(-is_set, kind="stable").astype(np.int32)
+    return np.argsort(-is_set, kind="stable").astype(np.uint8)
+
+
+@inlined
+def _to_the_front(lanes: Lanes, mask: int, packings: Pointer) -> Lanes:
+    return permuted(lanes, from_bytes(load(packings + mask * LANES)))
 
 
 @inlined
@@ -85,10 +90,10 @@ def _divide(work: Work, branch: Record, source: int, target: int, size: int, las
         # Subtracting 1 wraps the missing values' code round to the top.
         goes_right, row = true_lanes((code - side) & NO_CODE > last_left - side), load(rows + i)
         goes_left = ~goes_right & ((1 << min(size - i, LANES)) - 1)
-        store(left + n_left, permuted(row, load(packings + goes_left * LANES)))
+        store(left + n_left, _to_the_front(row, goes_left, packings))
         if size <= LANES:  # the others follow in order, and those past the end stay where they were
             return count_ones(goes_left)
-        store(right + n_right, permuted(row, load(packings + goes_right * LANES)))
+        store(right + n_right, _to_the_front(row, goes_right, packings))
         n_left += count_ones(goes_left)
         n_right = i + LANES - n_left
     for i in range(0, size - n_left, LANES):

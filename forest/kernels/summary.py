@@ -118,7 +118,7 @@ def make_whole(work: Work, node: Record) -> None:
         weight = load(weights + i)
         whole = to_int(rounded_up(weight * weight_unit))
         if classes:
-            value = load(slots + i)
+            value = load(slots + i) if node.n_present > 2 else where(load(slots + i) == 0, whole, 0)
         else:
             value = to_int(rounded((load(offsets + i) - node.mean_offset * weight) * value_unit))
         store(pairs + i, widened(value) << 32 | widened(whole))

@@ -21,7 +21,7 @@ def search_by_tabulating(work: Work, node: Record, rows: Pointer, columns: Point
 
 @inlined
 def _count(work: Work, node: Record, rows: Pointer, columns: Pointer, wanted: int) -> None:
-    """Add each row's pair to counts[part, code, lane], where each class has a part of its own."""
+    """Add each row's pair to counts[part, code, lane], where each of many classes has a part of its own."""
     keys, counts, part_stride = work.search.keys, work.search.counts, work.rules.tabulated_codes * LANES
     for first in range(0, node.size, _CHUNK):
         count, pairs = min(node.size - first, _CHUNK), work.search.pairs + first
@@ -30,7 +30,7 @@ def _count(work: Work, node: Record, rows: Pointer, columns: Pointer, wanted: in
             store(keys + at, (load(keys + at) >> 8) * LANES + lane_numbers())
         for i in range(count):
             pair, cells = pairs[i], keys + i * LANES
-            part = counts + (pair >> 32) * part_stride if node.n_present else counts
+            part = counts + (pair >> 32) * part_stride if node.n_present > 2 else counts
             for lane in range(LANES // 2):
                 part[cells[lane]] += pair
             if wanted > LANES // 2:
@@ -42,12 +42,12 @@ def _count(work: Work, node: Record, rows: Pointer, columns: Pointer, wanted: in
 def _add_up(work: Work, node: Record) -> None:
     """Turn the counts into the planes' running sums and the places' keys, and leave them zero."""
     counts, left, keys, end = work.search.counts, work.search.left, work.search.keys, work.rules.tabulated_codes * LANES
-    for slot in range(max(node.n_present, 1)):
+    for slot in range(node.n_present if node.n_present > 2 else 1):
         part, plane, sums = counts + slot * end, left + (1 + slot) * PLANE, filled(np.int64(0))
         for at in range(0, end, LANES):
             sums += load(part + at)
             store(part + at, 0)
-            store(plane + at, low_half(sums if node.n_present else sums >> 32))
+            store(plane + at, low_half(sums if node.n_present > 2 else sums >> 32))
             store(left + at, load(left + at) + low_half(sums) if slot else low_half(sums))
     key = filled(np.int32(0))
     store(keys, key)
