@@ -37,21 +37,23 @@ class Column:
 
     @classmethod
     def infer(cls, name: str, cells: pd.Series) -> Column:
-        content = infer_dtype(cells, skipna=True)
-        if content == "complex":
-            raise ValueError(f"Complex data not supported: column {name!r} has no order.")
-        if content in _NUMBERS:
-            return cls(name, "numeric")
-        if content in _DATES:
-            return cls(name, "date")
-        return cls(name, "categorical", tuple(sorted(set(map(_level_text, _factorize(cells)[1])))))
+        kind = _kind(name, cells)
+        return cls(name, kind, _levels(_factorize(cells)[1]) if kind == "categorical" else ())
+
+    @classmethod
+    def read(cls, name: str, cells: pd.Series) -> tuple[Column, np.ndarray]:
+        """`infer` and `numbers` together, going through the cells once."""
+        if (kind := _kind(name, cells)) != "categorical":
+            return (column := cls(name, kind)), column.numbers(cells)
+        codes, texts = _factorize(cells)
+        return (column := cls(name, kind, _levels(texts))), column._level_numbers(codes, texts)
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
         """The cells as float64: NaN where missing, and `len(levels)` for a level never seen."""
         if self.kind == "categorical":
-            codes, present = _factorize(cells)
-            indices = [self._level_index.get(_level_text(value), len(self.levels)) for value in present]
-            return np.array([*indices, np.nan])[codes]  # a missing cell has code -1
+            return self._level_numbers(*_factorize(cells))
+        if self.kind == "numeric" and _is_plain(cells.dtype):
+            return np.asarray(cells.to_numpy(), np.float64)
         if isinstance(cells.dtype, pd.CategoricalDtype):
             cells = cells.astype(object)
         content = infer_dtype(cells, skipna=True)
@@ -67,6 +69,10 @@ class Column:
         present = cells.dropna()
         example = next((value for value in present if isinstance(value, str)), present.iloc[0])
         raise ValueError(f"Column {self.name!r} held {wanted} when the forest was fitted, but here holds {example!r}.")
+
+    def _level_numbers(self, codes: np.ndarray, texts: list[str]) -> np.ndarray:
+        indices = [self._level_index.get(text, len(self.levels)) for text in texts]
+        return np.array([*indices, np.nan]).take(codes)  # a missing cell has code -1
 
     @cached_property
     def _level_index(self) -> dict[str, int]:
@@ -95,6 +101,17 @@ class Schema:
             )
         )
 
+    @classmethod
+    def read(cls, frame: pd.DataFrame) -> tuple[Schema, np.ndarray]:
+        """`infer` and `matrix` together."""
+        if _is_all_plain(frame):
+            return cls.infer(frame), frame.to_numpy(dtype=np.float64)
+        columns, values = [], np.empty(frame.shape, order="F")
+        for position, (name, cells) in enumerate(frame.items()):
+            column, values[:, position] = Column.read(str(name), cells)
+            columns.append(column)
+        return cls(tuple(columns)), values
+
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
@@ -122,12 +139,11 @@ class Schema:
 
     def matrix_by_position(self, frame: pd.DataFrame) -> np.ndarray:
         """The same for a frame whose columns are known to be ours, in order."""
-        if self.is_numeric and all(map(_is_plain, set(frame.dtypes.tolist()))):
+        if self.is_numeric and _is_all_plain(frame):
             return frame.to_numpy(dtype=np.float64)
         values = np.empty(frame.shape, order="F")
         for position, (column, (_, cells)) in enumerate(zip(self.columns, frame.items(), strict=True)):
-            plain = column.kind == "numeric" and _is_plain(cells.dtype)
-            values[:, position] = cells.to_numpy() if plain else column.numbers(cells)
+            values[:, position] = column.numbers(cells)
         return values
 
 
@@ -135,24 +151,39 @@ def _is_plain(dtype: object) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
-def _factorize(cells: pd.Series) -> tuple[np.ndarray, list[object]]:
-    """Each cell's index in a list of the values present, or -1 if it is missing. The list may repeat a value."""
+def _is_all_plain(frame: pd.DataFrame) -> bool:
+    return all(map(_is_plain, frame.dtypes.tolist()))
+
+
+def _kind(name: str, cells: pd.Series) -> Kind:
+    content = infer_dtype(cells, skipna=True)
+    if content == "complex":
+        raise ValueError(f"Complex data not supported: column {name!r} has no order.")
+    return "numeric" if content in _NUMBERS else "date" if content in _DATES else "categorical"
+
+
+def _levels(texts: list[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(texts)))
+
+
+def _factorize(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's index in a list of the levels present, or -1 if it is missing. The list may repeat a level."""
     if isinstance(cells.dtype, pd.CategoricalDtype) and len(cells.dtype.categories) <= len(cells):
         codes, levels = cells.array.codes.astype(np.intp), cells.dtype.categories.tolist()
         used = np.bincount(codes + 1, minlength=len(levels) + 1)[1:] > 0
-        return np.append(used.cumsum() - 1, -1)[codes], list(compress(levels, used))
+        return np.append(used.cumsum() - 1, -1)[codes], list(map(_level_text, compress(levels, used)))
     is_mixed = cells.dtype == object and infer_dtype(cells, skipna=True) != "string"  # hashing would merge True and 1
     if is_mixed or (len(cells) <= _FEW_ROWS and not isinstance(cells.dtype, pd.CategoricalDtype)):
         values = cells.array.to_numpy(dtype=object)
         present = pd.notna(values)
-        return np.where(present, present.cumsum() - 1, -1), values[present].tolist()
+        return np.where(present, present.cumsum() - 1, -1), list(map(_level_text, values[present]))
     codes, distinct = cells.array.factorize()
-    return codes, distinct.to_numpy(dtype=object).tolist()
+    return codes, list(map(_level_text, distinct.to_numpy(dtype=object)))
 
 
 def _level_text(value: object) -> str:
     """Code 7 stays level "7" when a gap elsewhere in its column has turned it into 7.0."""
-    if isinstance(value, float | np.floating) and value.is_integer():
+    if isinstance(value, (float, np.floating)) and value.is_integer():
         return str(int(value))
     return str(value)
 

@@ -24,8 +24,8 @@ def training_matrix(estimator: Any, X: Any) -> tuple[np.ndarray, Schema | None]:
     if 0 in frame.shape:
         raise ValueError(f"Found a table of shape {frame.shape}, while at least 1 row and 1 column are required.")
     validate_data(estimator, frame, skip_check_array=True)
-    schema = Schema.infer(frame)
-    return schema.matrix_by_position(frame), schema
+    schema, values = Schema.read(frame)
+    return values, schema
 
 
 def matrices(estimator: Any, X: Any, schema: Schema | None) -> Iterator[np.ndarray]:

@@ -5,8 +5,9 @@ bits are the last code so far. So there is a cut wherever the next place has a h
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from forest.kernels.columns import codes_for, is_categorical, level_ranks
+from forest.kernels.columns import categorical_lanes, codes_for, level_ranks
 from forest.kernels.compile import inlined
 from forest.kernels.gains import cut_scores
 from forest.kernels.lanes import LANES, Lanes, filled, gather, load, store, true_lanes, where
@@ -22,11 +23,13 @@ def read_keys(work: Work, node: Record, rows: Pointer, count: int, columns: Poin
     for i in range(count):
         store(keys + i * LANES, (gather(codes + rows[i] * row_stride, numbers, column_stride) & mask) << 8 | i)
     if work.table.has_levels:
-        for lane in range(LANES):
-            if is_categorical(work.table, columns[lane]):
-                ranks = level_ranks(work, columns[lane])
-                for i in range(count):
-                    keys[i * LANES + lane] = ranks[keys[i * LANES + lane] >> 8] << 8 | i
+        lanes = categorical_lanes(work.table, columns)
+        while lanes:
+            lane = trailing_zeros(lanes)
+            lanes &= lanes - 1
+            ranks = level_ranks(work, columns[lane])
+            for i in range(count):
+                keys[i * LANES + lane] = ranks[keys[i * LANES + lane] >> 8] << 8 | i
 
 
 @inlined

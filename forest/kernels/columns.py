@@ -1,6 +1,7 @@
 """Reading the encoded table."""
 
 from forest.kernels.compile import inlined
+from forest.kernels.lanes import gather, true_lanes
 from forest.kernels.layout import Table, Work
 from forest.kernels.memory import Pointer
 
@@ -16,6 +17,12 @@ def codes_for(table: Table, size: int) -> tuple[Pointer, int, int]:
 @inlined
 def is_categorical(table: Table, column: int) -> bool:
     return table.has_levels and table.level_starts[column] >= 0
+
+
+@inlined
+def categorical_lanes(table: Table, columns: Pointer) -> int:
+    """The same for eight columns, as bits."""
+    return true_lanes(gather(table.level_starts, columns, 1) >= 0)
 
 
 @inlined

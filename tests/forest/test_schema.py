@@ -26,7 +26,10 @@ def test_kinds_follow_the_content():
     kinds = ["numeric", "numeric", "categorical", "categorical", "date", "numeric", "numeric"]
     assert [column.kind for column in schema.columns] == kinds
     assert schema.level_counts.tolist() == [-1, -1, 2, 1, -1, -1, -1]
-    assert_array_equal(schema.matrix(frame), [[1, 1, 1, 0, 86400, 90, NAN], [NAN, NAN, 0, 0, NAN, NAN, NAN]])
+    expected = [[1, 1, 1, 0, 86400, 90, NAN], [NAN, NAN, 0, 0, NAN, NAN, NAN]]
+    assert_array_equal(schema.matrix(frame), expected)
+    assert Schema.read(frame)[0] == schema
+    assert_array_equal(Schema.read(frame)[1], expected)
 
 
 def test_a_level_keeps_its_number_whatever_the_other_rows_hold():
