@@ -90,7 +90,7 @@ def time_python(table: Table, folder: Path, clock: Callable[[], float]) -> Times
     estimator = new_forest("ours", table.n_classes, n_jobs=-1)
     steps: dict[str, Callable[[], object]] = {
         "`tuner.load`": lambda: tuner.load(run.folder),
-        "`Model.load`": lambda: forest.Model.load(run.folder / "model.npz"),
+        "`Model.load`": lambda: forest.Model.load(run.folder / "model.npz", threads=2),
         "`Model.save`": lambda: model.save(folder / "copy.npz"),
         "`run.predict`, one row": lambda: run.predict(frame[:1]),
         "`run.predict`": lambda: run.predict(frame),

@@ -42,9 +42,9 @@ class Model:
         model_file.write(file, self.trees, self.schema, self.classes, self.metadata)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Model:
+    def load(cls, path: str | PathLike[str], threads: int = 1) -> Model:
         """Raises ValueError unless the file is a sound model. Nothing in it is run as code."""
-        return cls(*model_file.read(path))
+        return cls(*model_file.read(path, threads))
 
     def top_levels(self, dataset: Dataset, settings: Settings, tree: int = 0, depth: int = 3) -> dict[str, Any]:
         """The top of a tree as nested JSON records. Splits store no values, so this takes the data it was grown on.

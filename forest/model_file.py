@@ -16,7 +16,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from contextlib import nullcontext
-from itertools import pairwise
+from itertools import pairwise, starmap
 from os import PathLike
 from tokenize import TokenError
 from typing import IO, Any
@@ -27,9 +27,11 @@ from numpy.lib.npyio import NpzFile
 
 from forest.kernels.nodes import MAX_TREES, NODE, USE
 from forest.schema import Column, Schema
+from forest.threads import in_order
 from forest.trees import Trees, level_starts
 
 FORMAT = 1
+_NODES_WORTH_THREADS = 2**15  # in a tree. Checking a smaller one is mostly Python
 # What zipfile, numpy, json and our own checks raise when the bytes are not what they should be.
 _DAMAGE = (
     *(BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError),
@@ -61,14 +63,14 @@ def write(
         np.savez(stream, **members)
 
 
-def read(path: str | PathLike[str]) -> Contents:
+def read(path: str | PathLike[str], threads: int) -> Contents:
     with open(path, "rb") as stream:
         try:
             with NpzFile(stream, allow_pickle=False) as members:
                 header = json.loads(_member(members, "header", "u", 1).tobytes())
                 version = header["format"]
                 if version <= FORMAT:
-                    return _contents(header, members)
+                    return _contents(header, members, threads)
         except _DAMAGE as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise ValueError(f"{path} is damaged or is not a forest model ({cause}). Copy or fit it again.") from error
@@ -93,7 +95,7 @@ def _member(members: Mapping[str, Any], name: str, kind: str, dimensions: int, m
     return array
 
 
-def _contents(header: dict[str, Any], members: Mapping[str, Any]) -> Contents:
+def _contents(header: dict[str, Any], members: Mapping[str, Any], threads: int) -> Contents:
     schema = Schema(tuple(Column(item["name"], item["kind"], tuple(item["levels"])) for item in header["columns"]))
     classes, scale, metadata = tuple(header["classes"]), float(header["target_scale"]), header["metadata"]
     _require(schema.columns and isinstance(metadata, dict), "its header is incomplete")
@@ -108,11 +110,14 @@ def _contents(header: dict[str, Any], members: Mapping[str, Any]) -> Contents:
     _require(starts[0] == 0 and (starts[:-1] < starts[1:]).all(), "its trees are out of order")
     _require(starts[-1] == len(cuts) == len(columns) == len(children), "its arrays differ in length")
     _require(ranks.shape == (n_trees, level_starts(schema.level_counts)[-1]), "its levels do not match its columns")
-    for first, end in pairwise(starts.tolist()):
-        _check_tree(cuts[first:end], columns[first:end], children[first:end], n_columns, len(classes), scale)
-
     nodes = np.empty(len(cuts), NODE)
-    nodes["cut"], nodes["column"], nodes["child"] = cuts, columns, children
+
+    def take_in(tree: slice) -> None:
+        _check_tree(cuts[tree], columns[tree], children[tree], n_columns, len(classes), scale)
+        nodes["cut"][tree], nodes["column"][tree], nodes["child"][tree] = cuts[tree], columns[tree], children[tree]
+
+    threads = threads if len(nodes) > _NODES_WORTH_THREADS * n_trees else 1
+    list(in_order(take_in, starmap(slice, pairwise(starts.tolist())), threads))
     no_uses = np.zeros(0, USE), np.zeros(n_trees + 1, np.int64)  # scoring needs none, so the file has none
     trees = Trees(nodes, starts, schema.level_counts, ranks, *no_uses, len(classes), scale)
     return trees, schema, classes, metadata

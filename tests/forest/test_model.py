@@ -129,6 +129,13 @@ def test_an_unsound_file_is_refused_with_the_fault(tmp_path, change, fault):
         Model.load(rewritten(tmp_path / "model.npz", change))
 
 
+def test_threads_load_the_same_trees_and_refuse_the_same_faults(tmp_path, monkeypatch):
+    monkeypatch.setattr("forest.model_file._NODES_WORTH_THREADS", 0)
+    assert_array_equal(Model.load(FIXTURE, threads=3).trees.nodes, Model.load(FIXTURE).trees.nodes)
+    with pytest.raises(ValueError, match=r"is damaged.*impossible"):
+        Model.load(rewritten(tmp_path / "model.npz", set_entry("cuts", -1, 1.5)), threads=3)
+
+
 def test_the_top_of_a_tree_is_told_in_the_tables_own_terms():
     days = pd.to_datetime(["2024-03-01", "2024-03-03"] * 4)
     frame, target = pd.DataFrame({"shop": list("aaccbbbb"), "day": days}), [0, 2, 0, 2, 9, 9, 9, 9]

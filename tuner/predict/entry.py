@@ -7,6 +7,7 @@ import pandas as pd
 from forest import Model
 from tuner.errors import UserError
 from tuner.execution import Progress
+from tuner.execution.machine import thread_count
 from tuner.predict.scorer import Scorer
 from tuner.predict.summary import ScoringSummary
 from tuner.run_format import run_file
@@ -16,10 +17,10 @@ from tuner.table import read_by_recipe
 MODEL_NAME = "model.npz"
 
 
-def load_model(run_folder: Path) -> Model:
+def load_model(run_folder: Path, jobs: int | None = None) -> Model:
     path = run_file(Path(run_folder), MODEL_NAME)
     try:
-        model = Model.load(path)
+        model = Model.load(path, thread_count(jobs))
     except (ValueError, OSError) as error:
         raise UserError(f"{error} Run `tuner tune` again with --overwrite to remake it.") from error
     if not {"table", "profile"} <= model.metadata.keys():
@@ -43,7 +44,7 @@ def predict_file(
     if out.is_dir():
         raise UserError(f"--out must name a file, such as {out / 'scores.csv'}, not a folder.")
     with Progress(quiet) as progress, table_writer(out) as append:
-        scorer = Scorer(load_model(run_folder), strict, jobs)
+        scorer = Scorer(load_model(run_folder, jobs), strict, jobs)
         may_replace = overwrite or not out.exists()
         with progress.stage("Scoring", unit="rows") as advance:
             for chunk in read_by_recipe(scorer.recipe, data):
