@@ -177,9 +177,9 @@ def _linear(run: RunFolder) -> Finding:
     if outcome == "level" and _linear_trails(run, run.part):
         answers["level"] = "Too uncertain to tell"
     elif outcome == "level" and not run.data.get("time") and _linear_trails(run, "oob"):
-        answers["level"] = "On these rows, but not on the others"
+        answers["level"] = "On these rows only"
         theirs, ours = (run.metric.show(run.score(model, part="oob")) for model in ("linear", "forest"))
-        detail += f" Left out in turn, the training rows give it {theirs} and the forest {ours}."
+        detail += f" Cross-validated on the training rows it scores {theirs}, against {ours} for the forest out of bag."
     return Finding("Would a linear model do as well?", answers.get(outcome, "Cannot tell"), detail, outcome)
 
 

@@ -63,9 +63,7 @@ def test_a_linear_model_that_scores_far_worse_is_not_called_as_good(regression):
     assert verdict(run).findings[2].answer == "Too uncertain to tell"
 
 
-@pytest.mark.parametrize(
-    ("time", "answer"), [(None, "On these rows, but not on the others"), ("day", "Yes, as far as these rows show")]
-)
+@pytest.mark.parametrize(("time", "answer"), [(None, "On these rows only"), ("day", "Yes, as far as these rows show")])
 def test_a_tie_that_the_training_rows_contradict_is_qualified_unless_rows_are_in_time_order(regression, time, answer):
     run = RunFolder(regression)
     for model, validation, oob in (("forest", 0.85, 0.9), ("linear", 0.86, 1.25)):
@@ -74,7 +72,7 @@ def test_a_tie_that_the_training_rows_contradict_is_qualified_unless_rows_are_in
     run.data["time"] = time
     finding = verdict(run).findings[2]
     assert finding.answer == answer
-    assert ("give it 1.25 and the forest 0.900" in finding.detail) == (time is None)
+    assert ("it scores 1.25, against 0.900 for the forest" in finding.detail) == (time is None)
 
 
 def test_leaks_come_first(two_classes):
