@@ -13,6 +13,7 @@ from tuner.table.column import Column, Style, renamed, to_number
 from tuner.table.files import Hints, Source, open_table
 from tuner.table.kinds import Rule
 from tuner.table.names import Names
+from tuner.table.spelling import Departure, confirm_departures
 from tuner.table.table import Chunk
 from tuner.table.target import transformed
 
@@ -26,7 +27,8 @@ def read_by_recipe(recipe: dict[str, Any], data: str | Path | pd.DataFrame) -> I
     file = recipe["file"]
     roles = [recipe[role] for role in ("id", "weight", "group") if recipe[role] is not None]
     wanted = (recipe["target"], *recipe["predictors"], *roles)
-    hints = Hints(wanted, **{**file, "names": tuple(file["names"])}, inherited=True)
+    levels = frozenset(level for rule in recipe["columns"].values() for level in rule.get("levels", ()))
+    hints = Hints(wanted, **{**file, "names": tuple(file["names"])}, levels=levels, inherited=True)
     with open_table(data, hints) as source:
         reader = _ChunkReader(recipe, source)
         rows = 0
@@ -43,6 +45,13 @@ class _ChunkReader:
         self.recipe, self.source = recipe, source
         self.rules = {name: Rule(name, **saved) for name, saved in recipe["columns"].items()}
         # The training file's decimal marks say nothing about a file that is written in another way.
+        is_alike = source.separator == recipe["file"]["separator"]
+        self.trained = {
+            name: Style((rule.decimal or recipe["file"]["decimal"]) if is_alike else None, rule.dayfirst)
+            for name, rule in self.rules.items()
+        }
+        self.departures: dict[str, list[Departure]] = {}  # in the current chunk, by kind
+        self.respelled: set[str] = set()  # the kinds that this file has shown to spell in its own way
         if (source.separator, source.decimal) != (recipe["file"]["separator"], recipe["file"]["decimal"]):
             self.rules = {name: replace(rule, decimal=None) for name, rule in self.rules.items()}
         self.styles = {name: Style() for name in self.rules}
@@ -71,7 +80,7 @@ class _ChunkReader:
             for name, index in self.positions.items()
             if name in (recipe["id"], recipe["group"])
             or self.rules[name].kind != "numeric"
-            or self.rules[name].decimal not in (None, source.decimal)
+            or not {self.rules[name].decimal, self.trained[name].decimal} <= {None, source.decimal}
         }
 
     def chunk(self, cells: list[Any], rows: np.ndarray) -> Chunk:
@@ -87,6 +96,11 @@ class _ChunkReader:
                 unseen[name] = (values.codes >= 0) & ~values.isin(levels)
             else:
                 predictors[name] = values
+        while self.departures:
+            kind, departures = self.departures.popitem()
+            if note := confirm_departures(kind, departures):
+                self.source.notes.append(note)
+                self.respelled.add(kind)
 
         target = weight = group = ids = None
         if recipe["target"] in columns:
@@ -121,7 +135,16 @@ class _ChunkReader:
             raise UserError(f"{reading.doubt} Save the file with {plain}.")
         style.decimal = style.decimal or reading.style.decimal
         style.dayfirst = reading.style.dayfirst if style.dayfirst is None else style.dayfirst
+        if strict and column.is_text and rule.kind not in self.respelled and self._departs(rule, style):
+            departure = Departure.of(column, rule.kind, reading.values, self.trained[name])
+            self.departures.setdefault(rule.kind, []).append(departure)
         return reading.values
+
+    def _departs(self, rule: Rule, style: Style) -> bool:
+        trained = self.trained[rule.name]
+        if rule.kind == "date":
+            return {trained.dayfirst, style.dayfirst} == {True, False}
+        return {trained.decimal, style.decimal or rule.decimal or self.source.decimal} == {".", ","}
 
 
 def _known_levels(column: Column, rule: Rule) -> pd.Categorical:

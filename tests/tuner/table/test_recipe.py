@@ -67,6 +67,81 @@ def test_the_decimal_mark_carries_over_only_to_a_like_file(read, score):
     assert score(read(quoted, decimal=","), quoted).predictors["x"].tolist() == [1.234, 2.5]
 
 
+@pytest.mark.parametrize(
+    ("training", "new", "message"),
+    [
+        (
+            "d,y\n13/01/2021,a\n01/02/2021,b\n",
+            "d\n02/11/2021\n03/12/2021\n02/25/2021\n",
+            "row 1, column 'd': '02/11/2021' reads both ways.*'02/25/2021' in data row 3",
+        ),
+        ("x;z;y\n1,5;1;a\n2,5;2;b\n", "x;z\n1,250;1\n2.5;1\n", "'1,250' reads both ways.*'2.5' in data row 2"),
+        (
+            "x;z;y\n1,5;1;a\n2,5;2;b\n",
+            "x;z\n1,250;1\n3,125;2.5\n",
+            "'1,250' reads both ways.*'2.5' in data row 2 of 'z'",
+        ),
+        ("x;z;y\n1,5;1;a\n2,5;2;b\n", "x;z;other\n1,250;1;1\n2;1;0.5\n", "'1,250' reads both ways.*other cells"),
+        ("x,z,y\n1.5,1,a\n2.5,2,b\n", 'x,z\n"1,250",1\n"2,5",1\n', "'1,250' reads both ways.*'2,5' in data row 2"),
+    ],
+)
+def test_a_stray_cell_never_changes_how_the_other_rows_are_read(read, score, training, new, message):
+    with pytest.raises(UserError, match=message):
+        score(read(training), new)
+
+
+def test_another_spelling_is_used_if_most_rows_show_it_or_no_other_cell_depends_on_it(read, score):
+    table = read("d;x;y\n13/01/2021;1,5;a\n01/02/2021;2,5;b\n")
+    chunk = score(table, "d;x\n02/11/2021;1.250\n02/24/2021;0.5\n02/25/2021;2.75\n")
+    assert chunk.predictors["d"].dt.day.tolist() == [11, 24, 25]
+    assert chunk.predictors["x"].tolist() == [1.25, 0.5, 2.75]
+    assert sum(note.startswith("Most rows show another") for note in chunk.notes) == 2
+    chunk = score(table, "d;x\n2021-02-11;1\n03/03/2021;2\n02/25/2021;2.75\n")
+    assert chunk.predictors["d"].dt.day.tolist() == [11, 3, 25]
+    assert chunk.predictors["x"].tolist() == [1, 2, 2.75]
+
+
+def saved_as(kind, text, folder):
+    """A CSV's text as a workbook, or as a CSV that Arrow (`csv`) or only the slower parser (`ragged`) reads."""
+    if kind == "xlsx":
+        cells = [[int(cell) if cell.isdigit() else cell or None for cell in row.split(",")] for row in text.split()]
+        pd.DataFrame(cells).to_excel(folder / "new.xlsx", header=False, index=False)
+        return folder / "new.xlsx"
+    return text + "Source: a survey of stations\n" * (kind == "ragged")
+
+
+@pytest.mark.parametrize("kind", ["csv", "ragged", "xlsx"])
+def test_a_last_row_is_no_total_if_training_had_that_level(read, score, tmp_path, kind):
+    new = saved_as(kind, "brand,p\nBP,1\nShell,2\nTotal,3\n", tmp_path)
+    assert len(score(read("brand,p,y\nTotal,1,a\nBP,2,b\n"), new)) == 3
+    assert len(score(read("brand,p,y\nShell,1,a\nBP,2,b\n"), new)) == 2
+
+
+@pytest.mark.parametrize("kind", ["csv", "ragged", "xlsx"])
+@pytest.mark.parametrize(
+    ("new", "after"),
+    [
+        ("brand,p\nBP,1\nBP,3\n,\nShell,2\n", 2),
+        ("brand,p\nBP,1\nbrand,p\nBP,3\nShell,2\n", 1),
+        ("brand,p\n,\nBP,1\nBP,3\nShell,2\n,\n", None),
+    ],
+)
+def test_rows_skipped_among_the_data_are_noted(read, score, tmp_path, kind, new, after):
+    chunk = score(read("brand,p,y\nShell,1,a\nBP,2,b\n"), saved_as(kind, new, tmp_path))
+    assert chunk.predictors["p"].tolist() == [1, 3, 2]
+    notes = [note for note in chunk.notes if note.startswith("Empty rows")]
+    assert [f"after data row {after}." in note for note in notes] == [True] * (after is not None)
+
+
+def test_names_repeated_among_words_are_no_class(read):
+    assert read("a,b,y\nc,d,yes\ne,f,no\na,b,y\nc,f,no\n").classes == ("no", "yes")
+
+
+def test_a_row_that_equals_numbered_names_is_data(read):
+    table = read("0 1 2\n5 6 1.5\n0 1 2\n7 8 3.5\n", target="2")
+    assert table.target.tolist() == [1.5, 2, 3.5]
+
+
 def test_codes_and_labels_reach_the_same_levels(read, score, tmp_path):
     def stata(name, labels):
         frame = pd.DataFrame({"job": [1, 2], "y": ["a", "b"]})

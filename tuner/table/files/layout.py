@@ -155,7 +155,7 @@ def may_be_footer(row: Row) -> bool:
     return is_sparse or bool(cells and _TOTAL.fullmatch(cells[0]))
 
 
-def find_footer(tail: Sequence[Row]) -> tuple[int, list[str]]:
+def find_footer(tail: Sequence[Row], hints: Hints) -> tuple[int, list[str]]:
     """Count the totals and footnotes among a table's last non-blank rows, and say what they were."""
     rows = [[cell.strip() for cell in row] for row in tail]
     end = len(rows)
@@ -170,7 +170,7 @@ def find_footer(tail: Sequence[Row]) -> tuple[int, list[str]]:
     for index in reversed(range(end, len(rows))):
         cells = [(column, cell) for column, cell in enumerate(rows[index]) if not _GAP.fullmatch(cell)]
         words = [(column, cell) for column, cell in cells if not _VALUE.fullmatch(cell)]
-        if not words or any(cell in seen[column] for column, cell in words):
+        if not words or any(cell in seen[column] or cell in hints.levels for column, cell in words):
             break
         if _TOTAL.fullmatch(cells[0][1]):
             # "Average" can be a level. It is a summary only where it replaces a number or other words are left blank.
@@ -188,6 +188,18 @@ def find_footer(tail: Sequence[Row]) -> tuple[int, list[str]]:
     if not count:
         return 0, []
     return count, [f"Totals or notes under the table were skipped: {count} row(s), from {_preview(rows[start])}."]
+
+
+def differ_from_data(names: Row) -> bool:
+    """Whether a row of these must be the names again, as where files were joined. A row 0, 1, 2 could be data."""
+    return len(names) > 1 and any(name and not _VALUE.fullmatch(name) for name in names)
+
+
+def skipped_rows_note(rows_before: int) -> str:
+    return (
+        f"Empty rows or repeated column names were skipped, first after data row {rows_before:,}. "
+        "Row numbers do not count them."
+    )
 
 
 def _preview(row: Row) -> str:

@@ -24,6 +24,7 @@ class Hints:
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    levels: frozenset[str] = frozenset()  # a row that holds one of these is data, even if it looks like a total
     # For new data the hints come from the training file, and give way to what the new file shows.
     inherited: bool = False
 

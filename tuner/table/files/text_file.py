@@ -16,8 +16,9 @@ from tuner.table.cells.numbers import GAP_MARKERS, plain_numbers
 from tuner.table.cells.text import trimmed
 from tuner.table.files import dialect
 from tuner.table.files.compression import open_bytes
-from tuner.table.files.layout import HEAD_ROWS, TAIL_ROWS, Row, find_footer, find_layout, is_blank, may_be_footer
-from tuner.table.files.source import Hints, Source, batch_rows, cell_text, check_size
+from tuner.table.files.data_rows import DataRows
+from tuner.table.files.layout import HEAD_ROWS, TAIL_ROWS, Row, find_layout, is_blank, may_be_footer
+from tuner.table.files.source import Hints, Source, batch_rows, check_size
 
 BLOCK_BYTES = 8 * 2**20
 _HEAD_CHARACTERS = 100_000
@@ -28,7 +29,7 @@ class TextFile(Source):
     separator: str
 
     def __init__(self, path: Path, hints: Hints) -> None:
-        self._path = path
+        self._path, self._hints = path, hints
         self._survey = dialect.survey(path, hints)
         lines = self._head()
         separator = dialect.find_separator(lines, hints)
@@ -50,6 +51,7 @@ class TextFile(Source):
         while len(names) > self._row_width and not names[-1]:
             names = names[:-1]
         super().__init__(path.name, names)
+        self._written_names = names
         self.variable_labels, self.header_advice = layout.units, layout.advice
         self.encoding = self._survey.encoding
         self._sample = [row for row in body if len(row) == self._row_width]
@@ -105,6 +107,7 @@ class TextFile(Source):
     def batches(self, verbatim: Collection[int] = ()) -> Iterator[list[Any]]:
         numeric = self._numeric_columns() - set(verbatim)
         line = self._skipped_lines
+        self._data_rows = DataRows(self._written_names, self._hints, self.notes)
         blocks = _marking_last(_whole_lines(self._body_as_utf8()))
         for block, is_last in blocks:
             columns = self._parse(block, numeric) or self._parse(block, set())
@@ -181,7 +184,7 @@ class TextFile(Source):
         try:
             for row in reader:
                 if is_blank(row) or row == ["\x1a"]:  # the end-of-file mark of old Windows programs
-                    pass
+                    yield [""] * width
                 elif width <= len(row) <= max(self._row_width, self._header_width) and is_blank(row[width:]):
                     if footnote:
                         raise self._uneven(*footnote)
@@ -212,12 +215,7 @@ class TextFile(Source):
         )
 
     def _finish(self, columns: list[Any], numeric: set[int], is_last: bool) -> list[Any]:
-        columns = _without_blank_rows(columns)
-        rows = len(columns[0])
-        if is_last and rows and may_be_footer(_as_rows(columns, rows - 1)[0]):
-            count, notes = find_footer(_as_rows(columns, max(rows - TAIL_ROWS, 0)))
-            self.notes += notes
-            columns = [column.slice(0, rows - count) for column in columns]
+        columns = self._data_rows.of(columns, is_last)
         for index in numeric:
             if columns[index].type == pa.string():
                 numbers = plain_numbers(trimmed(columns[index]), self.decimal or ".")
@@ -273,16 +271,6 @@ def _has_row_names(lines: Sequence[str], rows: Sequence[Row]) -> bool:
     return quoted_first and len({row[0] for row in rows}) == len(rows) and any(row[-1].strip() for row in rows)
 
 
-def _without_blank_rows(columns: list[Any]) -> list[Any]:
-    blank = None
-    for column in sorted(columns, key=lambda column: column.type == pa.string()):
-        is_empty = (trimmed(column) if column.type == pa.string() else column).is_null()
-        blank = is_empty if blank is None else pc.and_(blank, is_empty)
-        if not pc.any(blank).as_py():
-            return columns
-    return [column.filter(pc.invert(blank)) for column in columns]
-
-
 def _joined(parts: list[Any]) -> Any:
     return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type if parts else pa.string())
 
@@ -293,7 +281,3 @@ def _padded(row: Row, width: int) -> Row:
 
 def _transposed(rows: Sequence[Row]) -> list[Any]:
     return [pa.chunked_array([pa.array(cells, pa.string())]) for cells in zip(*rows, strict=True)]
-
-
-def _as_rows(columns: list[Any], start: int) -> list[Row]:
-    return list(zip(*(map(cell_text, column.slice(start).to_pylist()) for column in columns), strict=True))

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from itertools import compress, groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,17 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from tuner import limits
 from tuner.errors import UserError, listed, quoted, suggestion
 from tuner.table.files.dialect import find_decimal
-from tuner.table.files.layout import HEAD_ROWS, TAIL_ROWS, Row, count_wanted, find_footer, find_layout, is_blank
+from tuner.table.files.layout import (
+    HEAD_ROWS,
+    TAIL_ROWS,
+    Row,
+    count_wanted,
+    differ_from_data,
+    find_footer,
+    find_layout,
+    is_blank,
+    skipped_rows_note,
+)
 from tuner.table.files.source import Hints, Source, cell_text, check_expansion, folded, text_column
 
 Grid = list[list[Any]]
@@ -33,8 +44,11 @@ def read_workbook(path: Path, hints: Hints) -> Source:
 
     head = _as_text(grid[:HEAD_ROWS])
     layout = find_layout(path.name, head, hints, first_row)
-    body = [row for row in grid[layout.start :] if any(not isinstance(cell, str) or cell.strip() for cell in row)]
-    footer, footer_notes = find_footer(_as_text(body[-TAIL_ROWS:]))
+    is_data = [_is_data(row, layout.names) for row in grid[layout.start :]]
+    body = list(compress(grid[layout.start :], is_data))
+    footer, footer_notes = find_footer(_as_text(body[-TAIL_ROWS:]), hints)
+    leading_rows = next((len(list(rows)) for is_kept, rows in groupby(is_data) if is_kept), 0)
+    footer_notes += [skipped_rows_note(leading_rows)] * (leading_rows < len(body) - footer)
     cells = list(zip(*body[: len(body) - footer], strict=True)) or [()] * len(layout.names)
     source = Source(path.name, layout.names, [_as_column(column) for column in cells[: len(layout.names)]])
     source.notes = [f"The sheet {quoted(sheet)} was read, of {sheets}."] * (sheets > 1) + layout.notes + footer_notes
@@ -106,6 +120,11 @@ def _far_corner(archive: zipfile.ZipFile, member: str) -> tuple[bytes, int]:
             letters = max({letters, *(column for column, _ in cells)}, key=lambda column: (len(column), column))
             rows = max(rows, int(cells[-1][1])) if cells else rows
     return letters, rows
+
+
+def _is_data(row: list[Any], names: list[str]) -> bool:
+    repeats_names = row == names and differ_from_data(names)
+    return any(not isinstance(cell, str) or cell.strip() for cell in row) and not repeats_names
 
 
 def _as_text(grid: Grid) -> list[Row]:
