@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tuner.report.folder import RunFolder
-from tuner.report.wording import count, is_defined, percent, plain, quote, sentences
+from tuner.report.wording import METRICS, count, is_defined, percent, plain, quote, sentences
 from tuner.words import PART_NAMES, capital, listing
 
 Outcome = Literal["better", "worse", "level", "unknown"]
@@ -173,21 +173,25 @@ def _linear(run: RunFolder) -> Finding:
         "level": "Yes, as far as these rows show",
     }
     detail = _comparison(run, "linear", "Logistic regression" if run.classes else "Linear regression")
+    squared = "brier" if run.classes else "rmse"  # choosing settings by the error rate flatters it too much
     # Neither a wide interval nor a lucky draw of held-out rows may pass off a far worse model as an equal.
-    if outcome == "level" and _linear_trails(run, run.part):
+    if outcome == "level" and _linear_trails(run, run.summary["metric"], run.part):
         answers["level"] = "Too uncertain to tell"
-    elif outcome == "level" and not run.data.get("time") and _linear_trails(run, "oob"):
+    elif outcome == "level" and not run.data.get("time") and _linear_trails(run, squared, "oob"):
         answers["level"] = "On these rows only"
-        theirs, ours = (run.metric.show(run.score(model, part="oob")) for model in ("linear", "forest"))
-        detail += f" Cross-validated on the training rows it scores {theirs}, against {ours} for the forest out of bag."
+        theirs, ours = (METRICS[squared].show(run.score(model, squared, "oob")) for model in ("linear", "forest"))
+        detail += (
+            f" On the training rows its cross-validated {METRICS[squared].name} is {theirs}, "
+            f"against {ours} for the forest out of bag."
+        )
     return Finding("Would a linear model do as well?", answers.get(outcome, "Cannot tell"), detail, outcome)
 
 
-def _linear_trails(run: RunFolder, part: str) -> bool:
-    ours, theirs = run.score("forest", part=part), run.score("linear", part=part)
+def _linear_trails(run: RunFolder, metric: str, part: str) -> bool:
+    ours, theirs = run.score("forest", metric, part), run.score("linear", metric, part)
     if ours is None or theirs is None:
         return False
-    ours, theirs = (1 - ours, 1 - theirs) if run.metric.higher_is_better else (ours, theirs)
+    ours, theirs = (1 - ours, 1 - theirs) if METRICS[metric].higher_is_better else (ours, theirs)
     return theirs - ours > NOTABLE_GAP * theirs
 
 

@@ -72,7 +72,16 @@ def test_a_tie_that_the_training_rows_contradict_is_qualified_unless_rows_are_in
     run.data["time"] = time
     finding = verdict(run).findings[2]
     assert finding.answer == answer
-    assert ("it scores 1.25, against 0.900 for the forest" in finding.detail) == (time is None)
+    assert ("RMSE is 1.25, against 0.900 for the forest" in finding.detail) == (time is None)
+
+
+def test_an_error_rate_that_chose_the_settings_does_not_count_against_the_linear_model(two_classes):
+    run = RunFolder(two_classes)
+    run.summary["metric"] = "error_rate"
+    for model, wrong in (("forest", 0.28), ("linear", 0.33)):
+        run.summary["scores"][model] = {"validation": {"error_rate": 0.3}, "oob": {"error_rate": wrong, "brier": 0.2}}
+    run.summary["differences"]["linear"] = {"value": 0, "low": -0.1, "high": 0.1}
+    assert verdict(run).findings[2].answer == "Yes, as far as these rows show"
 
 
 def test_leaks_come_first(two_classes):
