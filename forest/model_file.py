@@ -13,6 +13,7 @@ Kernels check no bounds, so `read` proves that every walk stays inside its tree 
 from __future__ import annotations
 
 import json
+import operator
 import zlib
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -64,6 +65,7 @@ def write(
 
 
 def read(path: str | PathLike[str], threads: int) -> Contents:
+    threads = operator.index(threads)  # here, or a wrong type would be taken for damage
     with open(path, "rb") as stream:
         try:
             with NpzFile(stream, allow_pickle=False) as members:
