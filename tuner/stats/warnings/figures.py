@@ -92,10 +92,12 @@ def gap_warnings(metric: str, oob: Estimate, validation: Estimate, time_ordered:
         cause = "Training rows may repeat or be related (see data.group), or the two parts may differ in kind."
     else:
         cause = "The two parts may differ in kind, or the forest may be too small: out-of-bag figures use few trees."
+    if metric in ("rmse", "mae"):
+        cause += " With a long-tailed target, a few extreme rows in one part are enough to do this."
     message = (
         f"The {METRIC_NAMES[metric]} is {figure(oob.value)} out of bag but {figure(validation.value)} "
         "on the validation rows, "
-        f"further apart than chance explains. {cause}"
+        f"and their intervals do not overlap. {cause}"
     )
     return [RunWarning("oob_gap", message)]
 
