@@ -140,7 +140,7 @@ def _r_squared(sample: Sample, predictions: np.ndarray) -> Estimate:
         return Estimate(math.nan)
     # Leaving out a unit also takes away its part of the target's variance, so it moves the ratio more than its term.
     parts = sample.by_unit(sample.row_shares * spread_of_target(sample))
-    remaining = np.maximum(1 - parts / parts.sum(), 1e-9)
+    remaining = np.maximum(1 - parts / parts.sum(), 0.5)  # past that, the few degrees of freedom widen it enough
     remaining = remaining if sample.units is None else remaining[sample.units]
     spread = _spread(sample, sample.row_shares * (terms - loss) / remaining)
     if spread is None:

@@ -6,6 +6,7 @@ from tuner.report.folder import RunFolder
 from tuner.report.sections import sections
 from tuner.report.sections.data import data
 from tuner.report.sections.reproduce import reproduce
+from tuner.report.sections.scores import scores
 from tuner.report.sections.tree import tree
 from tuner.report.sections.tuning import tuning
 
@@ -88,6 +89,18 @@ def test_a_tree_says_which_rows_go_each_way(regression, split, tests):
     leaf = {"value": [1.0], "share": 0.5}
     run.details["tree"] = {"predictor": "a", "value": [1.0], "share": 1.0, "left": leaf, "right": leaf, **split}
     assert list(tree(run).blocks[0].numbers["test"][1:]) == tests
+
+
+def test_every_score_of_the_forest_has_its_interval(any_run):
+    run = RunFolder(any_run)
+    intervals, headline = run.details["intervals"], run.summary["headline"]
+    assert {metric: each["value"] for metric, each in intervals.items()} == pytest.approx(
+        run.summary["scores"]["forest"][run.part]
+    )
+    assert all(each["low"] <= each["value"] <= each["high"] for each in intervals.values())
+    label, *cells = scores(run).blocks[0].rows[2]
+    assert label.endswith("95% interval")
+    assert f"{run.metric.show(headline['low'])} to {run.metric.show(headline['high'])}" in cells
 
 
 def test_settings_are_spelled_for_other_packages(regression):

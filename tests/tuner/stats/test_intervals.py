@@ -127,3 +127,10 @@ def test_tiny_and_degenerate_samples_give_ordered_or_undefined_intervals(n_class
 def test_a_single_group_has_a_value_but_no_interval():
     found = estimate("mae", Sample(np.arange(10.0), group=np.zeros(10, int)), np.zeros(10))
     assert found.as_json() == {"value": 4.5, "low": None, "high": None}
+
+
+def test_r_squared_keeps_a_usable_interval_when_one_row_holds_all_the_variance():
+    target = np.zeros(75)
+    target[0] = 10
+    found = estimate("r_squared", Sample(target), 0.8 * target + 0.1)
+    assert 0 < found.low < found.value < found.high < 1
