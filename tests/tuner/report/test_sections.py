@@ -98,9 +98,9 @@ def test_every_score_of_the_forest_has_its_interval(any_run):
         run.summary["scores"]["forest"][run.part]
     )
     assert all(each["low"] <= each["value"] <= each["high"] for each in intervals.values())
-    label, *cells = scores(run).blocks[0].rows[2]
-    assert label.endswith("95% interval")
-    assert f"{run.metric.show(headline['low'])} to {run.metric.show(headline['high'])}" in cells
+    for end, (label, *cells) in zip(("low", "high"), scores(run).blocks[0].rows[2:4], strict=True):
+        assert label.endswith(f"95% {end}")
+        assert run.metric.show(headline[end], 4) in cells
 
 
 def test_settings_are_spelled_for_other_packages(regression):

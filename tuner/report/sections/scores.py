@@ -5,7 +5,7 @@ import pandas as pd
 from tuner.report.content import BLUE, INK, Axis, Block, Chart, Rows, Section, Series, Table
 from tuner.report.folder import RunFolder
 from tuner.report.verdict import outcome_against
-from tuner.report.wording import METRICS, UNDEFINED, count, sentences
+from tuner.report.wording import METRICS, count, sentences
 from tuner.words import MODEL_NAMES, PART_NAMES, capital, listing
 
 BASELINES = {"default_forest": "the untuned forest", "linear": "the linear model", "constant": "the constant"}
@@ -30,22 +30,19 @@ def _table(run: RunFolder, parts: list[str]) -> Table:
         for model, name in MODEL_NAMES.items():
             if figures := (by_model.get(model) or {}).get(part):
                 rows.append([name, *(METRICS[metric].show(figures.get(metric), 4) for metric in metrics)])
-            if (model, part) == ("forest", run.part) and (intervals := run.details.get("intervals")):
-                label = "Approximate 95% interval" if part == "oob" else "95% interval"
-                rows.append([label, *(_interval(metric, intervals[metric]) for metric in metrics)])
+            if (model, part) == ("forest", run.part):
+                for end in ("low", "high"):
+                    ends = (METRICS[metric].show(run.details["intervals"][metric][end], 4) for metric in metrics)
+                    rows.append([f"· 95% {end}", *ends])
     higher = [METRICS[name].name for name in metrics if METRICS[name].higher_is_better]
     reading = sentences(
         "" if run.classes else f"Errors are in units of {run.target}.",
         f"Lower is better, except for {listing(higher)}." if higher else "Lower is better.",
+        f"Low and high are the ends of the forest's {'approximate ' * (run.part == 'oob')}95% interval.",
         "The linear model has no out-of-bag rows, so 5-fold cross-validation stands in."
         * bool((by_model.get("linear") or {}).get("oob")),
     )
     return Table("Every score", reading, ["Model", *(capital(METRICS[name].name) for name in metrics)], rows)
-
-
-def _interval(metric: str, ends: dict[str, float | None]) -> str:
-    low, high = (METRICS[metric].show(ends[end]) for end in ("low", "high"))
-    return UNDEFINED if UNDEFINED in (low, high) else f"{low} to {high}"
 
 
 def _differences(run: RunFolder) -> list[Block]:
