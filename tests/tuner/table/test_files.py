@@ -202,3 +202,9 @@ def test_the_manual_states_the_limits():
     stated = [int(number.replace(",", "")) for number in re.findall(r"(?m)\| ([\d,]+)(?: times)? \|$", manual)]
     names = ["CELLS", "SHEET_CELLS", "COLUMNS", "LINE_BYTES", "EXPANSION", "CLASSES", "LEVELS", "INDICATOR_LEVELS"]
     assert stated == [getattr(limits, f"MAX_{name}") for name in names]
+
+
+def test_a_row_of_units_may_be_one_sign_and_a_dash(read):
+    table = read("region,amount,rate,y\n,$,-,\nwest,20.5,1.9,no\nnorth,31,1.2,yes\nwest,7,1.4,yes\n")
+    assert table.rows.read == 3
+    assert table.predictors["amount"].tolist() == [20.5, 31, 7]

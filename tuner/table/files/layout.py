@@ -13,6 +13,7 @@ _EXAMINED_COLUMNS = 100
 
 _VALUE = re.compile(r"[-+(−$€£¥.,]{0,3} ?\d[\d\s.,:/'’%$€£)eETZ+-]*")  # loosely, a number or a date
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|mean|average)( général| general)?:?")
+_UNIT = re.compile(r"(?s)[(\[].*|[$€£¥%]")
 _GAP = re.compile(r"(?i)|na|n/a|nan|null|none|[.?-]|\.[a-z]|#.+")
 
 Row = Sequence[str]
@@ -63,7 +64,7 @@ class _Head:
             return False
         recurs = any(cell == self.cell(index, column) for column, cell in cells for index in later)
         stands_alone = len(cells) == 1 and self.typical > 2
-        return not recurs and (len(words) > 1 or stands_alone or self.cell(row, words[0])[0] in "([")
+        return not recurs and (len(words) > 1 or stands_alone or bool(_UNIT.fullmatch(self.cell(row, words[0]))))
 
     def after(self, row: int) -> int:
         return next((index for index in self.used if index > row), len(self.rows))
