@@ -208,3 +208,10 @@ def test_a_row_of_units_may_be_one_sign_and_a_dash(read):
     table = read("region,amount,rate,y\n,$,-,\nwest,20.5,1.9,no\nnorth,31,1.2,yes\nwest,7,1.4,yes\n")
     assert table.rows.read == 3
     assert table.predictors["amount"].tolist() == [20.5, 31, 7]
+
+
+@pytest.mark.parametrize("first", ["north", '"north\nside"'], ids=["Arrow", "slower parser"])
+def test_a_total_is_found_above_more_empty_rows_than_a_batch_holds(read, monkeypatch, first):
+    monkeypatch.setattr("tuner.table.files.source.BATCH_CELLS", 300)
+    monkeypatch.setattr("tuner.table.files.text_file.BLOCK_BYTES", 400)
+    assert read(f"shop,x,y\n{first},1,1.5\nwest,2,2.5\neast,4,3\nTotal,7,9\n" + ",,\n" * 500).rows.read == 3

@@ -180,14 +180,17 @@ class TextFile(Source):
         reader: Any = dialect.split_lines(lines, self.separator, strict=True)
         footnote: tuple[int, Row] | None = None
         footer: list[Row] = []
-        line = lines_before + 1
+        line, follows_a_gap = lines_before + 1, False
         try:
             for row in reader:
                 if is_blank(row) or row == ["\x1a"]:  # the end-of-file mark of old Windows programs
-                    yield [""] * width
+                    follows_a_gap = True
                 elif width <= len(row) <= max(self._row_width, self._header_width) and is_blank(row[width:]):
                     if footnote:
                         raise self._uneven(*footnote)
+                    if follows_a_gap:  # one empty row stands for the gap; those at the end would bury a footer
+                        yield [""] * width
+                    follows_a_gap = False
                     yield row[:width]
                 elif len(footer) < TAIL_ROWS and len(row) < width and may_be_footer(_padded(row, max(width, 2))):
                     footnote = footnote or (line, row)
@@ -235,10 +238,10 @@ def _whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _marking_last(blocks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
-    """Each block, and whether it is the last. The last is never short, so a footer lies within it."""
+    """Each block, and whether it is the last. The last is never short or all empty rows, so a footer lies within it."""
     block = b""
     for following in blocks:
-        if not block or len(following) < BLOCK_BYTES // 8:
+        if not block or len(following) < BLOCK_BYTES // 8 or not following.lstrip(b',;|\t" \r\n'):
             block += following
         else:
             yield block, False
