@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 # No kernel or default was tuned on these, so their figures show what carries over. Benchmarks report them apart.
-# The one exception is the handling of categories, which was profiled on ames.
+# The exceptions: categories were profiled on ames, and some changes to the kernels were timed on bank.
 KEPT_APART = frozenset({"bank", "california", "ames", "hflights", "digits", "synthetic_counts"})
 
 

@@ -93,6 +93,7 @@ def test_killing_every_worker_changes_no_number(workers, dataset, same_bits, mon
         ("tcp://127.0.0.1:{}", "No Dask scheduler answers"),
         ("http://127.0.0.1:{}/status", "No Dask scheduler answers"),
         ("127.0.0.1:{}/", "No Dask scheduler answers"),
+        ("nonsense://", "No Dask scheduler answers"),
         ("tls://127.0.0.1:{}", "not set up.*TLS"),
     ],
 )
