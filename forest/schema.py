@@ -104,7 +104,7 @@ class Schema:
     @classmethod
     def read(cls, frame: pd.DataFrame) -> tuple[Schema, np.ndarray]:
         """`infer` and `matrix` together."""
-        if _is_all_plain(frame):
+        if all(map(_is_plain, frame.dtypes.tolist())):  # no set: a categorical dtype is slow to hash
             return cls.infer(frame), frame.to_numpy(dtype=np.float64)
         columns, values = [], np.empty(frame.shape, order="F")
         for position, (name, cells) in enumerate(frame.items()):
@@ -139,7 +139,7 @@ class Schema:
 
     def matrix_by_position(self, frame: pd.DataFrame) -> np.ndarray:
         """The same for a frame whose columns are known to be ours, in order."""
-        if self.is_numeric and _is_all_plain(frame):
+        if self.is_numeric and all(map(_is_plain, set(frame.dtypes.tolist()))):
             return frame.to_numpy(dtype=np.float64)
         values = np.empty(frame.shape, order="F")
         for position, (column, (_, cells)) in enumerate(zip(self.columns, frame.items(), strict=True)):
@@ -149,10 +149,6 @@ class Schema:
 
 def _is_plain(dtype: object) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
-
-
-def _is_all_plain(frame: pd.DataFrame) -> bool:
-    return all(map(_is_plain, frame.dtypes.tolist()))
 
 
 def _kind(name: str, cells: pd.Series) -> Kind:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from tuner.report.folder import RunFolder
 from tuner.report.wording import METRICS, count, is_defined, percent, plain, quote, sentences
+from tuner.stats import as_loss, squared_metric
 from tuner.words import PART_NAMES, capital, listing
 
 Outcome = Literal["better", "worse", "level", "unknown"]
@@ -173,7 +174,7 @@ def _linear(run: RunFolder) -> Finding:
         "level": "Yes, as far as these rows show",
     }
     detail = _comparison(run, "linear", "Logistic regression" if run.classes else "Linear regression")
-    squared = "brier" if run.classes else "rmse"  # choosing settings by the error rate flatters it too much
+    squared = squared_metric(len(run.classes))  # choosing settings by the error rate flatters it too much
     # Neither a wide interval nor a lucky draw of held-out rows may pass off a far worse model as an equal.
     if outcome == "level" and _linear_trails(run, run.summary["metric"], run.part):
         answers["level"] = "Too uncertain to tell"
@@ -191,7 +192,7 @@ def _linear_trails(run: RunFolder, metric: str, part: str) -> bool:
     ours, theirs = run.score("forest", metric, part), run.score("linear", metric, part)
     if ours is None or theirs is None:
         return False
-    ours, theirs = (1 - ours, 1 - theirs) if METRICS[metric].higher_is_better else (ours, theirs)
+    ours, theirs = as_loss(metric, ours), as_loss(metric, theirs)
     return theirs - ours > NOTABLE_GAP * theirs
 
 

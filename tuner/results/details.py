@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from forest import Model, predict
-from tuner import stats
 from tuner.results.findings import Findings
 from tuner.run_format import FORMAT
 from tuner.search.costs import time_settings
@@ -38,7 +37,7 @@ def gather_details(findings: Findings, forest: Forest, profiles: list[dict[str, 
         "notes": study.notes,
         "data": _data(study) | {"profiles": profiles},
         "search": _search(findings),
-        "intervals": _intervals(findings),
+        "intervals": {metric: found.as_json() for metric, found in findings.estimates.items()},
         "final": {
             "rows": config.final.rows,
             "default_forest_trees": findings.untuned_trees,
@@ -86,12 +85,6 @@ def _search(findings: Findings) -> dict[str, Any]:
         "costs": time_settings(study, findings.space, findings.choice),
         "selected": findings.selection and findings.selection.selected,
     }
-
-
-def _intervals(findings: Findings) -> dict[str, Any]:
-    """Of the forest's every score on the headline's rows."""
-    sample, ours = findings.study.samples[findings.headline_part], findings.fit.predictions[findings.headline_rows]
-    return {metric: stats.estimate(metric, sample, ours).as_json() for metric in stats.metrics_for(sample.n_classes)}
 
 
 def _effect(study: Study, forest: Forest, index: int) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from tuner.search.iterations import Curve
 from tuner.search.selection import Selection
 from tuner.search.space import Space, describe
 from tuner.search.study import Study
+from tuner.stats import Estimate, estimate, metrics_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,12 @@ class Findings:
     @property
     def headline_rows(self) -> np.ndarray:
         return self.study.split.scored_parts()[self.headline_part]
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """The forest's every score on the headline's rows, with its interval."""
+        sample, ours = self.study.samples[self.headline_part], self.fit.predictions[self.headline_rows]
+        return {metric: estimate(metric, sample, ours) for metric in metrics_for(sample.n_classes)}
 
     @property
     def is_optimistic(self) -> bool:

@@ -40,7 +40,7 @@ def summarise(findings: Findings, warnings: list[stats.RunWarning]) -> dict[str,
         "chosen": {"iterations": findings.fit.trees, **named(choice.chosen.settings)},
         "headline": {
             "part": findings.headline_part,
-            **stats.estimate(metric, sample, ours).as_json(),
+            **findings.estimates[metric].as_json(),
             "optimistic": findings.is_optimistic,
         },
         "ties": [named(trial.settings) for trial in choice.ties],

@@ -44,14 +44,13 @@ class _ChunkReader:
     def __init__(self, recipe: dict[str, Any], source: Source) -> None:
         self.recipe, self.source = recipe, source
         self.rules = {name: Rule(name, **saved) for name, saved in recipe["columns"].items()}
-        # The training file's decimal marks say nothing about a file that is written in another way.
         is_alike = source.separator == recipe["file"]["separator"]
         self.trained = {
             name: Style((rule.decimal or recipe["file"]["decimal"]) if is_alike else None, rule.dayfirst)
             for name, rule in self.rules.items()
         }
-        self.departures: dict[str, list[Departure]] = {}  # in the current chunk, by kind
         self.respelled: set[str] = set()  # the kinds that this file has shown to spell in its own way
+        # The training file's decimal marks say nothing about a file that is written in another way.
         if (source.separator, source.decimal) != (recipe["file"]["separator"], recipe["file"]["decimal"]):
             self.rules = {name: replace(rule, decimal=None) for name, rule in self.rules.items()}
         self.styles = {name: Style() for name in self.rules}
@@ -85,7 +84,7 @@ class _ChunkReader:
 
     def chunk(self, cells: list[Any], rows: np.ndarray) -> Chunk:
         recipe = self.recipe
-        columns = {name: Column.of(self.source, index, cells[index], rows) for name, index in self.positions.items()}
+        columns = {name: self._column(name, cells, rows) for name in self.positions}
         predictors: dict[str, Any] = {}
         unseen = {}
         for name in recipe["predictors"]:
@@ -96,11 +95,7 @@ class _ChunkReader:
                 unseen[name] = (values.codes >= 0) & ~values.isin(levels)
             else:
                 predictors[name] = values
-        while self.departures:
-            kind, departures = self.departures.popitem()
-            if note := confirm_departures(kind, departures):
-                self.source.notes.append(note)
-                self.respelled.add(kind)
+        self._check_spelling(columns, predictors)
 
         target = weight = group = ids = None
         if recipe["target"] in columns:
@@ -120,10 +115,17 @@ class _ChunkReader:
             pd.DataFrame(predictors, copy=False), rows, ids, target, weight, group, unseen, tuple(self.source.notes)
         )
 
+    def _column(self, name: str, cells: list[Any], rows: np.ndarray) -> Column:
+        index = self.positions[name]
+        column = Column.of(self.source, index, cells[index], rows)
+        if rule := self.rules.get(name):
+            usual = Style(rule.decimal, rule.dayfirst)
+            return replace(column, missing=rule.missing, style=self.styles[name], usual=usual)
+        return column
+
     def read(self, name: str, column: Column, strict: bool = True) -> Any:
         """A predictor's unreadable cell is refused; a target or weight that is not known yet is only a gap."""
         rule, style = self.rules[name], self.styles[name]
-        column = replace(column, missing=rule.missing, style=style, usual=Style(rule.decimal, rule.dayfirst))
         if rule.kind == "categorical":
             return _known_levels(column, rule)
         reading = column.numbers() if rule.kind == "numeric" else column.dates()
@@ -135,13 +137,21 @@ class _ChunkReader:
             raise UserError(f"{reading.doubt} Save the file with {plain}.")
         style.decimal = style.decimal or reading.style.decimal
         style.dayfirst = reading.style.dayfirst if style.dayfirst is None else style.dayfirst
-        if strict and column.is_text and rule.kind not in self.respelled and self._departs(rule, style):
-            departure = Departure.of(column, rule.kind, reading.values, self.trained[name])
-            self.departures.setdefault(rule.kind, []).append(departure)
         return reading.values
 
-    def _departs(self, rule: Rule, style: Style) -> bool:
-        trained = self.trained[rule.name]
+    def _check_spelling(self, columns: dict[str, Column], predictors: dict[str, Any]) -> None:
+        for kind in sorted({"date", "numeric"} - self.respelled):
+            departures = [
+                Departure.of(columns[name], kind, predictors[name], self.trained[name])
+                for name in self.recipe["predictors"]
+                if self.rules[name].kind == kind and columns[name].is_text and self._departs(name)
+            ]
+            if departures and (note := confirm_departures(kind, departures)):
+                self.source.notes.append(note)
+                self.respelled.add(kind)
+
+    def _departs(self, name: str) -> bool:
+        rule, style, trained = self.rules[name], self.styles[name], self.trained[name]
         if rule.kind == "date":
             return {trained.dayfirst, style.dayfirst} == {True, False}
         return {trained.decimal, style.decimal or rule.decimal or self.source.decimal} == {".", ","}

@@ -106,18 +106,28 @@ class TextFile(Source):
 
     def batches(self, verbatim: Collection[int] = ()) -> Iterator[list[Any]]:
         numeric = self._numeric_columns() - set(verbatim)
+        data_rows = DataRows(self._written_names, self._hints, self.notes)
+        for parsed, is_last in self._parsed_batches(numeric):
+            columns = data_rows.of(parsed, is_last)
+            for index in numeric:
+                if columns[index].type == pa.string():
+                    numbers = plain_numbers(trimmed(columns[index]), self.decimal or ".")
+                    columns[index] = columns[index] if numbers is None else numbers
+            yield columns
+
+    def _parsed_batches(self, numeric: set[int]) -> Iterator[tuple[list[Any], bool]]:
+        """Each batch's columns, and whether it is the last."""
         line = self._skipped_lines
-        self._data_rows = DataRows(self._written_names, self._hints, self.notes)
         blocks = _marking_last(_whole_lines(self._body_as_utf8()))
         for block, is_last in blocks:
             columns = self._parse(block, numeric) or self._parse(block, set())
             if columns is None:
                 rest = itertools.chain([block], (later for later, _ in blocks))
                 lines = (one.decode() for part in rest for one in part.splitlines(keepends=True))
-                yield from self._irregular_batches(lines, line, numeric)
+                yield from self._irregular_batches(lines, line)
                 return
             line += len(columns[0])
-            yield self._finish(columns, numeric, is_last)
+            yield columns, is_last
 
     def _body_as_utf8(self) -> Iterator[bytes]:
         with self._open() as text:
@@ -163,16 +173,16 @@ class TextFile(Source):
             return None
         return columns[:width]
 
-    def _irregular_batches(self, lines: Iterable[str], lines_before: int, numeric: set[int]) -> Iterator[list[Any]]:
+    def _irregular_batches(self, lines: Iterable[str], lines_before: int) -> Iterator[tuple[list[Any], bool]]:
         size = batch_rows(len(self.names)) // 4 + TAIL_ROWS
         rows: list[Row] = []
         for row in self._checked_rows(lines, lines_before):
             rows.append(row)
             if len(rows) == size + TAIL_ROWS:
-                yield self._finish(_transposed(rows[:size]), numeric, is_last=False)
+                yield _transposed(rows[:size]), False
                 del rows[:size]
         if rows:
-            yield self._finish(_transposed(rows), numeric, is_last=True)
+            yield _transposed(rows), True
 
     def _checked_rows(self, lines: Iterable[str], lines_before: int) -> Iterator[Row]:
         """Rows of the table's width. A row of another width may have shifted, so is allowed only as a footnote."""
@@ -216,14 +226,6 @@ class TextFile(Source):
             f"{self.name}, line {line} has {len(row)} value(s), but the table has {len(self.names)} columns: "
             f"{quoted(self.separator.join(row))}. {cause}"
         )
-
-    def _finish(self, columns: list[Any], numeric: set[int], is_last: bool) -> list[Any]:
-        columns = self._data_rows.of(columns, is_last)
-        for index in numeric:
-            if columns[index].type == pa.string():
-                numbers = plain_numbers(trimmed(columns[index]), self.decimal or ".")
-                columns[index] = columns[index] if numbers is None else numbers
-        return columns
 
 
 def _whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
