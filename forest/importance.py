@@ -6,8 +6,6 @@ permutation  the rise in a tree's out-of-bag MSE or Brier score when the predict
 corrected    `impurity` measured against out-of-bag rows, which is zero on average for noise
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

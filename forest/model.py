@@ -1,10 +1,8 @@
 """A fitted forest with all that it needs to score a new table."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +14,7 @@ from forest.sampling import draw
 from forest.schema import Schema
 from forest.settings import Settings
 from forest.trees import Trees
-
-if TYPE_CHECKING:
-    from forest.dataset import Dataset
+lazy from forest.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,6 @@ Format 1 has these members. `forest.kernels.nodes` gives the meaning of a node's
 Kernels check no bounds, so `read` proves that every walk stays inside its tree and ends.
 """
 
-from __future__ import annotations
-
 import json
 import operator
 import zlib

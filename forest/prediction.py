@@ -1,10 +1,7 @@
 """What stored trees say of rows: as a whole forest, tree by tree, and out of bag."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +12,7 @@ from forest.settings import Grid, Settings
 from forest.tally import Tally, TargetRange, channel_count, mean_predictions
 from forest.threads import in_order
 from forest.trees import Trees
-
-if TYPE_CHECKING:
-    from forest.dataset import Dataset
+lazy from forest.dataset import Dataset
 
 _NONE_DRAWN = np.zeros((0, 0), bool)
 _MOST_WALKS, _MOST_CELLS = 2**24, 2**21  # in one call of a kernel, which cannot be interrupted

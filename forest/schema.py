@@ -1,7 +1,5 @@
 """What each predictor is, and how a table becomes the matrix of numbers that the trees read."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property

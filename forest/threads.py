@@ -3,12 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Stopped(Exception):
@@ -28,7 +24,7 @@ class StopFlag:
         return bool(self.word[0])
 
 
-def in_order(
+def in_order[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int, stop: StopFlag | None = None
 ) -> Iterator[Result]:
     """Map `work` over `items` on threads, with few results waiting at a time.

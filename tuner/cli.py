@@ -1,4 +1,4 @@
-"""The `tuner` command. Each subcommand imports what it needs, so that --help starts at once."""
+"""The `tuner` command. Its imports are lazy, so that --help starts at once."""
 
 import json
 import os
@@ -7,10 +7,18 @@ from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
+lazy from importlib.metadata import version
 
 import typer
 
 from tuner.errors import UserError
+lazy import tuner
+lazy from tuner.compare import compare as compare_runs
+lazy from tuner.predict import predict_file
+lazy from tuner.report import write_report
+lazy from tuner.run import load
+lazy from tuner.starter import write_starter
+lazy from tuner.storage import folder_lock
 
 MENDABLE, INTERRUPTED = 2, 130
 
@@ -34,8 +42,6 @@ Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"forest-tuner {version('forest-tuner')}")
         raise typer.Exit
 
@@ -83,8 +89,6 @@ def tune(
     quiet: Quiet = False,
 ) -> None:
     """Search for the best forest, and write its report."""
-    import tuner
-
     run = tuner.tune(
         source, target, task=task, data=data, out=out, seed=seed,
         jobs=jobs, cluster=cluster, overwrite=overwrite, quiet=quiet,
@@ -103,18 +107,12 @@ def init(
     overwrite: Overwrite = False,
 ) -> None:
     """Describe a table's columns, and write a config to start from."""
-    from tuner.starter import write_starter
-
     print(write_starter(data, target, task=task, out=out, overwrite=overwrite))
 
 
 @_command
 def report(run: RunFolder) -> None:
     """Write a run's report again, without its table."""
-    from tuner.report import write_report
-    from tuner.run import load
-    from tuner.storage import folder_lock
-
     folder = load(run).folder
     with folder_lock(folder):
         print(write_report(folder))
@@ -132,8 +130,6 @@ def predict(
     quiet: Quiet = False,
 ) -> None:
     """Score new rows with a run's forest."""
-    from tuner.predict import predict_file
-
     summary = predict_file(run, data, out, strict=strict, overwrite=overwrite, jobs=jobs, quiet=quiet)
     print(json.dumps(summary.as_dict(), indent=2) if as_json else summary)
 
@@ -147,9 +143,7 @@ def compare(
     overwrite: Overwrite = False,
 ) -> None:
     """Show how two runs differ, and which predicts better."""
-    from tuner.compare import compare
-
-    comparison = compare(run_a, run_b, data)
+    comparison = compare_runs(run_a, run_b, data)
     if out is not None:
         comparison.write_html(out, overwrite=overwrite)
     print(comparison.text())

@@ -1,22 +1,22 @@
 """The Python interface, which the command line also goes through."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from tuner.errors import UserError
 from tuner.run_format import read_json, run_file
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from forest import Model
-    from tuner.config import Config
+lazy from forest import Model
+lazy from tuner.config import Config, load_config, make_config
+lazy from tuner.pipeline import run_pipeline
+lazy from tuner.predict import load_model, predict_frame
+lazy from tuner.results.digest import as_html, as_text
+lazy from tuner.storage import read_table
 
 File = str | os.PathLike[str]
 
@@ -51,8 +51,6 @@ def tune(
     data_keys |= {key: value for key, value in {"target": target, "task": task}.items() if value is not None}
     overrides = sections | {"data": data_keys} | ({} if seed is None else {"seed": seed})
     config, frame = _config_and_frame(source, None if isinstance(data, Mapping) else data, overrides)
-
-    from tuner.pipeline import run_pipeline
 
     folder = None if out is None else Path(out).expanduser()
     return Run(run_pipeline(config, frame, folder, jobs, cluster, overwrite, quiet, started))
@@ -98,37 +96,25 @@ class Run:
 
     @cached_property
     def model(self) -> Model:
-        from tuner.predict import load_model
-
         return load_model(self.folder)
 
     def predict(self, frame: pd.DataFrame | File, strict: bool = False, jobs: int | None = None) -> pd.DataFrame:
         """Score the rows of a DataFrame or a file, giving the columns that `tuner predict` writes."""
-        from tuner.predict import predict_frame
-
         table = Path(frame).expanduser() if isinstance(frame, str | os.PathLike) else frame
         return predict_frame(self.model, table, strict=strict, jobs=jobs)
 
     def __repr__(self) -> str:
-        from tuner.results.digest import as_text
-
         return as_text(self.summary, self._as_named / "report.html")
 
     def _repr_html_(self) -> str:
-        from tuner.results.digest import as_html
-
         return as_html(self.summary, self._as_named / "report.html")
 
     def _table(self, name: str, *text_columns: str) -> pd.DataFrame:
-        from tuner.storage import read_table
-
         return read_table(run_file(self.folder, name), text_columns)
 
 
 def _config_and_frame(source: Any, table: Any, overrides: dict[str, Any]) -> tuple[Config, pd.DataFrame | None]:
     """The config, and the table if it was given as a DataFrame."""
-    from tuner.config import load_config, make_config
-
     is_config = _is_file(source) and Path(source).suffix.lower() in (".yaml", ".yml")
     if not is_config:
         if table is not None:
@@ -145,8 +131,6 @@ def _config_and_frame(source: Any, table: Any, overrides: dict[str, Any]) -> tup
     if _is_file(table):
         overrides["data"]["path"] = Path(table)
     elif table is not None:
-        import pandas as pd
-
         if not isinstance(table, pd.DataFrame):
             raise UserError(f"The table must be a file's name or a pandas DataFrame, not {type(table).__name__}.")
         frame = table

@@ -1,7 +1,5 @@
 """Arrays, DataFrames and sparse matrices as the matrix that the forest reads."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """scikit-learn's parameters, checked and turned into the forest's settings."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real

@@ -6,7 +6,7 @@ lane by lane, and a scalar operand stands for eight copies of itself. Comparison
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -16,7 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from forest.kernels.memory import element_address
 
 LANES = 8
-Lanes: TypeAlias = Any
+type Lanes = Any
 _INT = ir.IntType(32)
 
 

@@ -6,7 +6,7 @@ access is checked against the array that the pointer came from.
 """
 
 import operator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numba
 from llvmlite import ir
@@ -22,8 +22,8 @@ from numba.extending import (
     type_callable,
 )
 
-Pointer: TypeAlias = Any  # an array in Python, a PointerType in kernels
-Record: TypeAlias = Any  # one element of a structured array, by reference
+type Pointer = Any  # an array in Python, a PointerType in kernels
+type Record = Any  # one element of a structured array, by reference
 
 
 class PointerType(types.Type):

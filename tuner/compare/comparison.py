@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
 
+lazy from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+lazy from rich import box, table
+lazy from rich.console import Console
+
 from tuner.compare.verdict import Verdict
 from tuner.errors import UserError
 from tuner.report.content import Section, Table
@@ -20,9 +24,6 @@ class Comparison:
     sections: list[Section]
 
     def text(self) -> str:
-        from rich import box, table
-        from rich.console import Console
-
         buffer = StringIO()
         width = min(max(shutil.get_terminal_size((100, 24)).columns, 60), 120)
         # Users' names must not be read as markup or emoji codes.
@@ -54,8 +55,6 @@ class Comparison:
         return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
     def html(self) -> str:
-        from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-
         loader = ChoiceLoader([PackageLoader("tuner.compare"), PackageLoader("tuner.report")])
         environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         return environment.get_template("compare.html.j2").render(vars(self))

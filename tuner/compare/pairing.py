@@ -10,6 +10,10 @@ from tuner.errors import UserError
 from tuner.report.folder import RunFolder
 from tuner.report.wording import count, quote
 from tuner.stats import Sample
+lazy from forest import predict
+lazy from tuner.execution.machine import thread_count
+lazy from tuner.predict import load_model
+lazy from tuner.table import read_by_recipe
 
 USE_DATA = "Give --data a labelled file that neither was trained on."
 FEWEST_TO_RECOGNISE = 20  # fewer rows than this may agree with a run's own by chance
@@ -36,7 +40,7 @@ class _Rows:
     facts: pd.DataFrame  # row and actual; and where known id, part, weight and group
     predictions: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "_Rows":
+    def take(self, rows: np.ndarray) -> _Rows:
         return _Rows(self.facts.iloc[rows].reset_index(drop=True), self.predictions[rows])
 
 
@@ -146,11 +150,6 @@ def _own_rows(run: RunFolder, classes: list[str]) -> _Rows:
 
 def _scored_rows(run: RunFolder, classes: list[str], data: Path, label: str) -> _Rows:
     """The saved model's predictions for a file, which is read a chunk at a time by the run's own recipe."""
-    from forest import predict
-    from tuner.execution.machine import thread_count
-    from tuner.predict import load_model
-    from tuner.table import read_by_recipe
-
     model = load_model(run.path)
     facts, predictions = [], []
     try:

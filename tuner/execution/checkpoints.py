@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
+lazy from importlib.metadata import version
 
 import numpy as np
 
@@ -105,7 +106,7 @@ class Journal:
             try:
                 with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                     arrays = dict(archive)
-            except (OSError, ValueError, EOFError, zipfile.BadZipFile):  # its checksum fails after a power cut
+            except OSError, ValueError, EOFError, zipfile.BadZipFile:  # its checksum fails after a power cut
                 self._checkpoints.found.discard(path)
                 continue
             yield parts[0], arrays
@@ -133,6 +134,4 @@ class Journal:
 @cache
 def release() -> str:
     """Another release may grow other trees from the same seed."""
-    from importlib.metadata import version
-
     return version("forest-tuner")

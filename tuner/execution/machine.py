@@ -5,14 +5,16 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+lazy import psutil
+lazy import pyarrow
+lazy from joblib import cpu_count
+
 from tuner.errors import UserError
 
 
 def thread_count(jobs: int | None) -> int:
     """`--jobs` as a number of threads. None and -1 mean every core that we may use."""
     if jobs is None or jobs == -1:
-        from joblib import cpu_count
-
         return cpu_count()
     if jobs < 1:
         raise UserError(f"--jobs must be at least 1, or -1 for every core, not {jobs}.")
@@ -21,8 +23,6 @@ def thread_count(jobs: int | None) -> int:
 
 def memory_limit(root: Path = Path("/")) -> int:
     """The least of the physical memory and the limits of every control group that holds this process."""
-    import psutil
-
     limits = [psutil.virtual_memory().total]
     for file in _cgroup_limit_files(root):
         with suppress(OSError, ValueError):  # absent, or "max"
@@ -32,8 +32,6 @@ def memory_limit(root: Path = Path("/")) -> int:
 
 def release_free_memory() -> None:
     """Arrow's allocator and glibc's, which numpy uses, each keep what is freed for their own later use."""
-    import pyarrow
-
     pyarrow.default_memory_pool().release_unused()
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
         libc.malloc_trim(0)

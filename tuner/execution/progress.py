@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import Protocol, Self
 
 from numba.core import event
-
-if TYPE_CHECKING:
-    import rich.progress
+lazy import rich.progress
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, TextColumn
+lazy from rich.progress import Progress as Bars
 
 COMPILE_LINE = "Compiling the forest for this machine. This happens once; later runs start without it."
 SECONDS_BETWEEN_LINES = 10.0
@@ -94,11 +95,7 @@ def _status(done: int, total: int | None, unit: str, seconds_each: float) -> str
     return f"{done:,} of {total:,} {unit}, {minutes}:{seconds:02} left"
 
 
-def _terminal_bars() -> "rich.progress.Progress":
-    from rich.console import Console
-    from rich.progress import BarColumn, TextColumn
-    from rich.progress import Progress as Bars
-
+def _terminal_bars() -> rich.progress.Progress:
     return Bars(
         TextColumn("{task.description}", markup=False),
         BarColumn(),

@@ -36,7 +36,7 @@ class Runner(ABC):
 
 def submitted_ahead(
     submit: Callable[[range], Any], blocks: Iterable[range], window: int
-) -> Generator[tuple[range, Any], None, None]:
+) -> Generator[tuple[range, Any]]:
     """Each block with its future, in order, keeping `window` of them submitted."""
     pending: deque[tuple[range, Any]] = deque()
     try:

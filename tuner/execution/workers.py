@@ -21,6 +21,7 @@ from tuner.execution.memory import MemoryBudget
 from tuner.execution.pace import Pace
 from tuner.execution.progress import Advance, Progress
 from tuner.execution.runners import Runner, Threads
+lazy from tuner.execution.cluster import Cluster
 
 # A stage shorter than this is not worth cutting up: it runs as one block, beside its neighbours.
 SHORT_STAGE_SECONDS = 0.3
@@ -50,8 +51,6 @@ class Workers:
         if self._cluster is None:
             self._runner: Runner = Threads(self.threads)
         else:
-            from tuner.execution.cluster import Cluster
-
             self._runner = Cluster(self._cluster, local_workers=self.threads)
         return self
 
@@ -87,7 +86,7 @@ class Workers:
         scored: np.ndarray | None = None,
         spread: bool = False,
         label: str = "",
-    ) -> Generator[Tally, None, None]:
+    ) -> Generator[Tally]:
         """The tally of each range in turn. Short ranges run side by side, so that they too fill every thread."""
         job, pace = Sweep(settings, grid, scored, spread), Pace(self._runner.block_seconds)
         room_to_run_ahead = self._memory.most_tallies(dataset, job) > 2 * self._runner.slots

@@ -1,7 +1,7 @@
 """Turning chunks of new data into rows of output."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,7 @@ from tuner.predict.profile import Profile
 from tuner.predict.shift import ShiftCounter
 from tuner.predict.summary import ScoringSummary
 from tuner.table import Chunk
-
-if TYPE_CHECKING:
-    from tuner.predict.running_scores import RunningScores
+lazy from tuner.predict.running_scores import RunningScores
 
 INVERSES = {"log": np.exp, "log1p": np.expm1}
 ROW_TREES_WORTH_THREADS = 200_000
@@ -47,8 +45,6 @@ class Scorer:
         self._notes = chunk.notes
         self._shift.add(values)
         if chunk.target is not None:
-            from tuner.predict.running_scores import RunningScores
-
             self._scores = self._scores or RunningScores(len(self._model.classes))
             self._scores.add(chunk, predictions)
 

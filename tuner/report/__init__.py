@@ -8,6 +8,7 @@ from tuner.report.page import render_page
 from tuner.report.sections import sections
 from tuner.report.verdict import verdict
 from tuner.storage import atomic_path, write_table, write_text
+lazy from tuner.report.drawing import draw, house_style
 
 __all__ = ["write_report"]
 
@@ -16,8 +17,6 @@ def write_report(folder: Path) -> Path:
     """Write report.html and figures/ from the run folder's other files, and return the report's path."""
     run = RunFolder(folder)
     opening, body = verdict(run), sections(run)
-
-    from tuner.report.drawing import draw, house_style  # matplotlib is slow to import, so a bad folder fails first
 
     charts = [block for section in body for block in section.blocks if isinstance(block, Chart)]
     with house_style():

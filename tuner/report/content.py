@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 BLUE, RED, GREEN, PINK, SKY, AMBER = PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
 INK, GREY, PALE = "#1c2530", "#6b7683", "#c3cad2"
 
-Values: TypeAlias = np.ndarray | pd.Series | Sequence[float]
+type Values = np.ndarray | pd.Series | Sequence[float]
 Style = Literal["line", "dashed", "dots", "rings", "steps", "bars", "boxes", "rug", "rule", "level"]
 
 
@@ -82,7 +82,7 @@ class Branch:
     condition: str
     outcome: str
     shade: float
-    children: Sequence["Branch"] = ()
+    children: Sequence[Branch] = ()
 
 
 Picture = Curves | Rows | Cells | Branch

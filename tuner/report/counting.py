@@ -96,7 +96,7 @@ def _tenths(stated: np.ndarray, smallest: int = 10) -> np.ndarray:
     """Number the rows by tenth of the range up to the highest probability. A thin tenth joins its neighbour."""
     tenth = np.minimum(10 * stated / (stated.max() or 1), 9).astype(int)
     group_of, group, held, to_come = [], 0, 0, len(stated)
-    for size in np.bincount(tenth):
+    for size in np.bincount(tenth).tolist():
         if held >= smallest and to_come >= smallest:
             group, held = group + 1, 0
         group_of.append(group)

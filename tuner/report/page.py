@@ -1,7 +1,6 @@
 """Fills the HTML template. Jinja escapes every text; only the SVG, which is escaped already, goes in as is."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,9 +11,7 @@ from tuner.report.folder import RunFolder
 from tuner.report.glossary import glossary
 from tuner.report.verdict import Verdict
 from tuner.report.wording import digits_for, plain, shorten
-
-if TYPE_CHECKING:
-    from tuner.report.drawing import Drawing
+lazy from tuner.report.drawing import Drawing
 
 # The page must stay under 2 MB, to go by email. Charts past this many bytes are left to figures/.
 CHART_BYTES = 1_400_000
@@ -39,7 +36,7 @@ class Inline:
         return len(self.svg.encode()) + table + sum(len(tip.encode()) + 80 for _, tip in self.hover)
 
 
-def render_page(run: RunFolder, verdict: Verdict, sections: list[Section], drawings: dict[str, "Drawing"]) -> str:
+def render_page(run: RunFolder, verdict: Verdict, sections: list[Section], drawings: dict[str, Drawing]) -> str:
     charts = [block for section in sections for block in section.blocks if isinstance(block, Chart)]
     inline, room = {}, CHART_BYTES
     for chart in charts:
@@ -68,7 +65,7 @@ def _kind(block: Block) -> str:
     return {Chart: "chart", Table: "table", Listing: "listing"}[type(block)]
 
 
-def _inline(chart: Chart, drawing: "Drawing") -> Inline:
+def _inline(chart: Chart, drawing: Drawing) -> Inline:
     header = [shorten(name, 40) for name in chart.numbers.columns]
     rows = [list(row) for row in zip(*(_cells(column) for _, column in chart.numbers.items()), strict=True)]
     tips = ["\n".join(f"{name}: {cell}" for name, cell in zip(header[:10], row, strict=False) if cell) for row in rows]

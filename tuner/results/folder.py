@@ -1,17 +1,14 @@
 """A run folder's identity, and the rules on what may replace what."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tuner.errors import UserError, listed
 from tuner.run_format import read_json
-
-if TYPE_CHECKING:
-    from tuner.config import Config
+lazy from tuner.config import Config
+lazy from tuner.storage import write_text
+lazy from tuner.storage.atomic import explained_write_errors
 
 IDENTITY_NAME = ".identity"
 ALWAYS_WRITTEN = (
@@ -56,9 +53,6 @@ def check_may_write(folder: Path, identity: str, overwrite: bool, table: Path | 
 
 def begin_writing(folder: Path, identity: str) -> None:
     """Clear away the run that is being replaced, now that the new one's results are in hand."""
-    from tuner.storage import write_text
-    from tuner.storage.atomic import explained_write_errors
-
     stale = [folder / name for name in FILES]
     if _identity_of(folder):
         charts = [[svg.with_suffix(end) for end in (".svg", ".png", ".csv")] for svg in folder.glob("figures/*.svg")]

@@ -40,7 +40,7 @@ class Clock:
     def reserve_for_writing(self, numbers: int) -> None:
         self._deadline -= numbers * SECONDS_PER_WRITTEN_NUMBER
 
-    def allowance(self, stage: str, part: float = 1.0) -> "Allowance":
+    def allowance(self, stage: str, part: float = 1.0) -> Allowance:
         """The time for a stage that starts now."""
         return Allowance(self, self.now() + part * SHARES[stage] * (self._deadline - time.monotonic()))
 

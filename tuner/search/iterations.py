@@ -68,7 +68,7 @@ def _round_sizes() -> Iterator[int]:
         yield from (step * 10**power for step in _STEPS)
 
 
-def _grow(study: Study, scorer: Scorer, curve: Curve, sizes: list[int]) -> Generator[None, None, None]:
+def _grow(study: Study, scorer: Scorer, curve: Curve, sizes: list[int]) -> Generator[None]:
     """Extend the curve, pausing after each point."""
     ranges = [range(start, end) for start, end in pairwise([curve.trees, *sizes])]
     settings, label = curve.settings, "Sweeping iterations"

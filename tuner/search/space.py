@@ -34,7 +34,7 @@ class Space:
     def __len__(self) -> int:
         return len(self.families) * len(self.grid.numvars) * len(self.grid.rules)
 
-    def from_lsize(self, least: int) -> "Space":
+    def from_lsize(self, least: int) -> Space:
         rules = tuple(rule for rule in self.grid.rules if rule.lsize >= least)
         return replace(self, grid=Grid(self.grid.numvars, rules), start=replace(self.start, lsize=rules[0].lsize))
 

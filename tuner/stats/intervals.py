@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from tuner.stats.metrics import SMALLEST_PROBABILITY, as_loss, defined, loss_terms, row_losses, spread_of_target
 from tuner.stats.sample import Sample, where_known
@@ -27,7 +28,7 @@ class Estimate:
     def as_json(self) -> dict[str, float | None]:
         return {"value": defined(self.value), "low": defined(self.low), "high": defined(self.high)}
 
-    def root(self) -> "Estimate":
+    def root(self) -> Estimate:
         return Estimate(*np.sqrt(np.maximum([self.value, self.low, self.high], 0)).tolist())
 
 
@@ -206,6 +207,4 @@ def _wilson(share: float, error: float, freedom: float, size_at_the_ends: float)
 
 
 def _t_quantile(freedom: float) -> float:
-    from scipy.special import stdtrit
-
     return float(stdtrit(max(freedom, 1.0), 1 - TAIL))

@@ -9,6 +9,7 @@ import numpy as np
 
 from tuner.stats.auc import auc_with_influence
 from tuner.stats.sample import Sample, where_known
+lazy from forest import choose_class
 
 CLASSIFICATION_METRICS = ("brier", "error_rate", "log_loss", "auc")
 REGRESSION_METRICS = ("rmse", "mae", "r_squared")
@@ -39,8 +40,6 @@ def row_losses(metric: str, sample: Sample, predictions: np.ndarray) -> np.ndarr
     if metric == "mae":
         return np.abs(predictions - sample.target)
     if metric == "error_rate":
-        from forest import choose_class
-
         return np.where(np.isnan(predictions[:, 0]), np.nan, choose_class(predictions) != sample.target)
     if metric == "brier" and sample.n_classes == 2:
         return np.square(predictions[:, 1] - sample.target)  # the same whichever class is the event

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+lazy from threadpoolctl import threadpool_limits
 
 BLOCK_CELLS = 1 << 20
 _BLAS_LIMIT = threading.RLock()
@@ -13,8 +14,6 @@ _BLAS_LIMIT = threading.RLock()
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS adds in an order that depends on its threads. Their limit is process-wide, so callers take turns."""
-    from threadpoolctl import threadpool_limits
-
     with _BLAS_LIMIT, threadpool_limits(1, user_api="blas"):
         yield
 

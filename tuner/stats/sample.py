@@ -20,7 +20,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.target)
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray) -> Sample:
         """The sample of some of the rows, given as a mask or as indices."""
         target = self.target[rows]
         return replace(

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+lazy from filelock import FileLock, Timeout
+
 from tuner.errors import UserError
 from tuner.storage.atomic import explained_write_errors, remove_unfinished
 
@@ -16,8 +18,6 @@ def folder_lock(folder: Path) -> Iterator[None]:
 
     The lock is the operating system's, not the file's existence, so it ends with its process however that ends.
     """
-    from filelock import FileLock, Timeout
-
     lock = FileLock(folder / LOCK_NAME, blocking=False)
     with explained_write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,11 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+lazy from pandas.io.stata import StataParser
+lazy from pyarrow.parquet import ParquetWriter, read_schema
+lazy from python_calamine import CalamineWorkbook
+lazy from xlsxwriter import Workbook
+lazy from xlsxwriter.exceptions import FileCreateError
 
 from tuner.errors import UserError
 from tuner.storage.atomic import atomic_path
@@ -72,12 +77,8 @@ def has_columns(path: Path, names: list[str]) -> bool:
             with path.open("rb") as file:
                 return file.read(len(header := _csv_header(names))) == header
         if suffix == ".parquet":
-            from pyarrow.parquet import read_schema
-
             return read_schema(path).names == names
         if suffix == ".xlsx":
-            from python_calamine import CalamineWorkbook
-
             with CalamineWorkbook.from_path(path) as book:
                 return (
                     len(book.sheet_names) == 1
@@ -99,7 +100,7 @@ def _arrow(frame: pd.DataFrame) -> pa.Table:
     for _, series in frame.items():
         try:
             column = pa.array(series, from_pandas=True)
-        except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers among text, as in a swept setting
+        except pa.ArrowInvalid, pa.ArrowTypeError:  # numbers among text, as in a swept setting
             column = pa.array(series.astype("str"), from_pandas=True)
         columns.append(column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column)
     return pa.table(columns, [str(name) for name in frame.columns])
@@ -129,8 +130,6 @@ def _csv_writer(path: Path) -> Iterator[Append]:
 
 @contextmanager
 def _parquet_writer(path: Path) -> Iterator[Append]:
-    from pyarrow.parquet import ParquetWriter
-
     with ExitStack() as stack:
         writer = None
 
@@ -146,9 +145,6 @@ def _parquet_writer(path: Path) -> Iterator[Append]:
 @contextmanager
 def _excel_writer(path: Path) -> Iterator[Append]:
     """Cells are slow to write, so the chunks wait until the whole table is known to fit a sheet."""
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
     chunks: list[pa.Table] = []
 
     def append(frame: pd.DataFrame) -> None:
@@ -191,8 +187,6 @@ def _stata_writer(path: Path) -> Iterator[Append]:
 
 def _stata_names(names: Iterable[str]) -> list[str]:
     """Legal, distinct variable names. The originals go in the variable labels."""
-    from pandas.io.stata import StataParser
-
     reserved = StataParser().RESERVED_WORDS
     legal: dict[str, None] = {}
     for name in names:

@@ -52,12 +52,12 @@ class Column:
     usual: Style = field(default_factory=Style)  # used where the cells do not show their own
 
     @classmethod
-    def of(cls, source: Source, index: int, cells: Any, rows: np.ndarray, **options: Any) -> "Column":
+    def of(cls, source: Source, index: int, cells: Any, rows: np.ndarray, **options: Any) -> Column:
         labels = source.value_labels.get(index, {})
         is_categorical = pa.types.is_dictionary(cells.type)
         return cls(source, source.names[index], simplified(cells), rows, labels, is_categorical, **options)
 
-    def take(self, positions: np.ndarray) -> "Column":
+    def take(self, positions: np.ndarray) -> Column:
         if len(positions) == len(self.rows):
             return self
         cells = None if self.cells is None else self.cells.take(positions)

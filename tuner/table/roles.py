@@ -1,17 +1,12 @@
 """Which column plays which part, by the config. Every wrong name is reported before any cell is read."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from tuner.errors import quoted, raise_all
 from tuner.table.files import Hints, Source
 from tuner.table.names import Names
-
-if TYPE_CHECKING:
-    from tuner.config import Config
+lazy from tuner.config import Config
 
 ROLE_REASONS = {
     "data.id": "the id",

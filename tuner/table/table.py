@@ -19,7 +19,7 @@ class Profile:
     distinct: int
 
     @classmethod
-    def of(cls, values: Any) -> "Profile":
+    def of(cls, values: Any) -> Profile:
         cells = pd.Series(values, copy=False)
         kind = {"f": "numeric", "M": "date"}.get(cells.dtype.kind, "categorical")
         return cls(kind, int(cells.isna().sum()), int(cells.nunique()))

@@ -1,9 +1,6 @@
 """The target: which task it poses, its classes, and its transform."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,9 +11,7 @@ from tuner.table.cells.numbers import GAP_MARKERS
 from tuner.table.column import Column, tidy_level, to_number
 from tuner.table.kinds import Rule, as_categories, as_kind, interpret
 from tuner.table.table import Task, find_level
-
-if TYPE_CHECKING:
-    from tuner.config import Config
+lazy from tuner.config import Config
 
 _MOST_AMBIGUOUS_VALUES = 20
 _GAP_WORDS = set(GAP_MARKERS) - {"None"}

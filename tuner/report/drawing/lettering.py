@@ -84,6 +84,6 @@ def _installed() -> list[str]:
 def _coverage(family: str) -> tuple[str, frozenset[int]]:
     try:
         font = get_font(findfont(FontProperties(family=[family]), fallback_to_default=False))
-    except (OSError, RuntimeError, ValueError):  # removed since matplotlib listed it, or unreadable
+    except OSError, RuntimeError, ValueError:  # removed since matplotlib listed it, or unreadable
         return family, frozenset()
     return family, frozenset(font.get_charmap() if font.scalable else ())

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +12,9 @@ from tuner.stats.metrics import row_losses, spread_of_target, squared_metric
 from tuner.stats.numerics import blocks, one_blas_thread
 from tuner.stats.resampling import assign_folds, thinned
 from tuner.stats.sample import Sample
-
-if TYPE_CHECKING:
-    from tuner.stats.baselines.ridge import Ridge
+lazy from forest import in_order
+lazy from tuner.stats.baselines.design import Encoder
+lazy from tuner.stats.baselines.ridge import Ridge
 
 PENALTIES = tuple(10.0**power for power in range(6, -4, -1))
 ENOUGH_TO_CHOOSE = 2000  # independent rows; the penalty is judged on as many folds as it takes to have them
@@ -48,9 +47,6 @@ def linear_baseline(
 ) -> LinearBaseline:
     """Logistic or least-squares regression on the training rows. Without `cross_fit` their predictions are NaN."""
     # scipy brings a BLAS of its own, which must be loaded before its threads can be limited.
-    from tuner.stats.baselines.design import Encoder
-    from tuner.stats.baselines.ridge import Ridge
-
     cells_per_row = values.shape[1] + 4 * max(whole.n_classes, 2)
     rows, fitted = thinned(whole, train, max(max_cells // cells_per_row, 500), seed)
     coding = _TargetCoding(fitted)
@@ -105,7 +101,7 @@ class _TargetCoding:
 class _Fits:
     """The fits that each leave out a fold. None starts from coefficients that have seen its fold."""
 
-    def __init__(self, ridge: "Ridge", sample: Sample, seed: int, threads: int, remember: Remember) -> None:
+    def __init__(self, ridge: Ridge, sample: Sample, seed: int, threads: int, remember: Remember) -> None:
         self._ridge, self._sample, self._threads, self._remember = ridge, sample, threads, remember
         self._weight = sample.row_shares * len(sample)
         self._fold_of_row = assign_folds(sample, seed)
@@ -142,8 +138,6 @@ class _Fits:
         return fits.pop(None), self._out_of_fold(fits)
 
     def _fit(self, folds: list[int | None], penalty: float, tolerance: float) -> dict[int | None, np.ndarray]:
-        from forest import in_order
-
         def without(fold: int | None) -> np.ndarray:
             weight = self._weight if fold is None else self._weight * (self._fold_of_row != fold)
             fit = partial(self._ridge.fit, weight, penalty, tolerance, self._starts.get(fold))

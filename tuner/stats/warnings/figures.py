@@ -33,7 +33,7 @@ def rare_class_warnings(whole: Sample, classes: Sequence[str], scored: np.ndarra
     if not whole.n_classes:
         return []
     sizes = np.bincount(whole.target[scored & (whole.row_shares > 0)], minlength=whole.n_classes)
-    rare = [index for index in np.argsort(sizes, kind="stable") if sizes[index] < RARE_CLASS_ROWS]
+    rare = [index for index in np.argsort(sizes, kind="stable").tolist() if sizes[index] < RARE_CLASS_ROWS]
     if not rare:
         return []
     named = listing([f"“{classes[index]}” ({sizes[index]} {'row' if sizes[index] == 1 else 'rows'})" for index in rare])

@@ -15,6 +15,7 @@ from tuner.table.files.compression import signature
 from tuner.table.files.source import Hints, Source
 from tuner.table.files.text_file import TextFile
 from tuner.table.files.typed import ParquetFile, read_example, read_frame, read_statistical
+lazy from tuner.table.files.workbook import read_workbook
 
 __all__ = ["Hints", "Source", "open_table", "read_example"]
 
@@ -56,8 +57,6 @@ def _open_file(path: Path, hints: Hints) -> Source:
     if suffix in _STATISTICAL:
         return read_statistical(path, _STATISTICAL[suffix], hints)
     if start.startswith(b"\xd0\xcf\x11\xe0") or (start.startswith(b"PK\x03\x04") and _is_workbook(path)):
-        from tuner.table.files.workbook import read_workbook
-
         return read_workbook(path, hints)
     return TextFile(path, hints)
 

@@ -6,6 +6,9 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+lazy import pyreadstat
+lazy from pyarrow import parquet
+lazy from sklearn import datasets
 
 from tuner.errors import UserError
 from tuner.table.files.source import (
@@ -46,7 +49,7 @@ def _as_arrow(cells: pd.Series) -> Any:
         values = pa.array(cells, from_pandas=True)
         if not isinstance(getattr(values.type, "value_type", values.type), pa.BaseExtensionType):
             return values
-    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+    except pa.ArrowException, OverflowError, TypeError, ValueError:
         pass
     # Mixed or unusual objects are read as the text that they print as.
     text = text_column(cells.astype(object).where(cells.notna(), None))
@@ -54,8 +57,6 @@ def _as_arrow(cells: pd.Series) -> Any:
 
 
 def read_example(example: str, hints: Hints) -> Source:
-    from sklearn import datasets
-
     bundle = getattr(datasets, f"load_{example}")(as_frame=True)
     frame = bundle.frame
     if "target_names" in bundle:
@@ -65,8 +66,6 @@ def read_example(example: str, hints: Hints) -> Source:
 
 def read_statistical(path: Path, kind: str, hints: Hints) -> Source:
     """Read a file of Stata (dta), SPSS (sav, por) or SAS (sas7bdat, xport). Their missing codes arrive as gaps."""
-    import pyreadstat
-
     read = getattr(pyreadstat, f"read_{kind}")
     options = {"encoding": hints.encoding} if hints.encoding and not hints.inherited and kind != "por" else {}
     try:
@@ -95,8 +94,6 @@ def _is_narrow(meta: Any, name: str) -> bool:
 
 class ParquetFile(Source):
     def __init__(self, path: Path) -> None:
-        from pyarrow import parquet
-
         self._open = lambda: parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**20)
         with self._open() as file:
             self._rows = file.metadata.num_rows
