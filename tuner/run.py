@@ -15,7 +15,7 @@ lazy from forest import Model
 lazy from tuner.config import Config, load_config, make_config
 lazy from tuner.pipeline import run_pipeline
 lazy from tuner.predict import load_model, predict_frame
-lazy from tuner.results.digest import as_html, as_text
+lazy from tuner.results.overview import as_html, as_text
 lazy from tuner.storage import read_table
 
 File = str | os.PathLike[str]

@@ -20,6 +20,11 @@ METRIC_NAMES = {
 }
 
 
+def model_name(model: str) -> str:
+    """A model's key in a run's files, in words."""
+    return MODEL_NAMES.get(model) or capital(model.replace("_", " "))
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

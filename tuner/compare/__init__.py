@@ -7,7 +7,7 @@ from tuner.compare.differences import choice_section, config_section, data_secti
 from tuner.compare.fairness import cautions, obstacle
 from tuner.compare.pairing import Unpaired, pair_held_out, pair_on_file
 from tuner.compare.verdict import no_verdict, paired_verdict
-from tuner.report.folder import RunFolder
+from tuner.presentation.folder import RunFolder
 
 __all__ = ["Comparison", "compare"]
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
 
-lazy from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 lazy from rich import box, table
 lazy from rich.console import Console
 
-from tuner.compare.verdict import Verdict
+from tuner.compare.verdict import PairedVerdict
 from tuner.errors import UserError
-from tuner.report.content import Section, Table
+from tuner.presentation.page import PageSection, TextTable, render
 from tuner.storage import write_text
 
 MARK = '<meta name="generator" content="tuner compare">'
@@ -20,8 +19,8 @@ MARK = '<meta name="generator" content="tuner compare">'
 @dataclass(frozen=True)
 class Comparison:
     labels: tuple[str, str]
-    verdict: Verdict
-    sections: list[Section]
+    verdict: PairedVerdict
+    sections: list[PageSection]
 
     def text(self) -> str:
         buffer = StringIO()
@@ -32,7 +31,7 @@ class Comparison:
         def say(*lines: str) -> None:
             console.print("\n".join(map(_printable, lines)))
 
-        def show(block: Table) -> None:
+        def show(block: TextTable) -> None:
             grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False)
             for index, name in enumerate(block.header):
                 grid.add_column(name, justify="left" if index in block.text_columns else "right", overflow="fold")
@@ -50,14 +49,12 @@ class Comparison:
         for section in self.sections:
             say("", section.title.upper(), section.lead, *section.remarks)
             for block in section.blocks:
-                if isinstance(block, Table):
+                if isinstance(block, TextTable):
                     show(block)
         return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
     def html(self) -> str:
-        loader = ChoiceLoader([PackageLoader("tuner.compare"), PackageLoader("tuner.report")])
-        environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        return environment.get_template("compare.html.j2").render(vars(self))
+        return render("tuner.compare", "compare.html.j2", **vars(self))
 
     def write_html(self, path: Path, overwrite: bool = False) -> Path:
         """Only an earlier comparison is replaced without `overwrite`."""

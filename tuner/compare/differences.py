@@ -6,45 +6,44 @@ from typing import Any
 import pandas as pd
 from ruamel.yaml import YAML, YAMLError
 
-from tuner.report.content import Section, Table
-from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS, count, names, percent, plain, shorten
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.page import PageSection, TextTable
+from tuner.presentation.wording import METRICS, count, names, percent, plain, shorten
 from tuner.run_format import damaged
-from tuner.words import MODEL_NAMES, PART_NAMES, capital, listing
+from tuner.words import PART_NAMES, capital, listing, model_name
 
 ABSENT = "–"
 LEADING = 10
-MEASURES = ("permutation", "corrected", "impurity", "mean_gain")  # the most trustworthy first
 
 
-def score_section(a: RunFolder, b: RunFolder) -> Section:
+def score_section(a: RunFolder, b: RunFolder) -> PageSection:
     first, second = _scores(a), _scores(b)
     rows = [[key, first.get(key, ABSENT), second.get(key, ABSENT)] for key in first | second]
     lead = "Each run's own figures. They may come from different rows, so a gap between them proves nothing."
-    return Section("scores", "Scores", lead, [Table("", "", ["Figure", "A", "B"], rows, wide=True)])
+    return PageSection("scores", "Scores", lead, [TextTable("", "", ["Figure", "A", "B"], rows, wide=True)])
 
 
-def choice_section(a: RunFolder, b: RunFolder) -> Section:
+def choice_section(a: RunFolder, b: RunFolder) -> PageSection:
     rows = _differing(a.final, b.final)
     if not rows:
-        return Section("choice", "Chosen settings", "Both runs chose the same settings.", [])
+        return PageSection("choice", "Chosen settings", "Both runs chose the same settings.", [])
     lead = f"The final forests differ in {listing([row[0] for row in rows], 12)}."
     for label, other_label, run, other in (("A", "B", a, b), ("B", "A", b, a)):
         ties = run.summary["ties"]
         differing = {row[0] for row in rows} - {"iterations"}
         if differing and any(differing <= tie.keys() and tie.items() <= other.final.items() for tie in ties):
             lead += f" In {label}'s search, {other_label}'s choice ties with the best."
-    return Section("choice", "Chosen settings", lead, [_table("Setting", rows)])
+    return PageSection("choice", "Chosen settings", lead, [_table("Setting", rows)])
 
 
-def config_section(a: RunFolder, b: RunFolder) -> Section:
+def config_section(a: RunFolder, b: RunFolder) -> PageSection:
     # The path is relative to each run's folder, so it can differ for one file. The data section tells files apart.
     rows = [row for row in _differing(_config(a), _config(b)) if row[0] != "data.path"]
     lead = f"The configs differ in {count(len(rows), 'key')}." if rows else "The configs are the same."
-    return Section("config", "Config", lead, [_table("Key", rows)] if rows else [])
+    return PageSection("config", "Config", lead, [_table("Key", rows)] if rows else [])
 
 
-def data_section(a: RunFolder, b: RunFolder) -> Section:
+def data_section(a: RunFolder, b: RunFolder) -> PageSection:
     rows = _differing(_data(a), _data(b))
     first, second = ({each["name"]: each["kind"] for each in run.summary["predictors"]} for run in (a, b))
     remarks = [
@@ -56,19 +55,17 @@ def data_section(a: RunFolder, b: RunFolder) -> Section:
         remarks.append(f"Read as a different kind of column: {names(retyped, 12)}.")
     same = a.data["digest"] == b.data["digest"]
     lead = "Both runs modelled the same table." if same else "The tables that were modelled differ."
-    return Section("data", "Data", lead, [_table("Fact", rows)] if rows else [], remarks)
+    return PageSection("data", "Data", lead, [_table("Fact", rows)] if rows else [], remarks)
 
 
-def importance_section(a: RunFolder, b: RunFolder) -> Section:
+def importance_section(a: RunFolder, b: RunFolder) -> PageSection:
     usable = [
-        name for name in MEASURES if all(name in run.importance and run.importance[name].max() > 0 for run in (a, b))
+        name for name in a.measures if name in b.measures and all(run.importance[name].max() > 0 for run in (a, b))
     ]
     if not usable:
-        return Section("importance", "Importance", "The runs have no measure of importance in common.", [])
+        return PageSection("importance", "Importance", "The runs have no measure of importance in common.", [])
     measure = usable[0]
-    values = [
-        run.importance.set_index("predictor")[measure].sort_values(ascending=False, kind="stable") for run in (a, b)
-    ]
+    values = [run.ranked_by(measure).set_index("predictor")[measure] for run in (a, b)]
     shares = pd.concat([each / each.max() for each in values], axis=1, keys=["A", "B"])
     ranks = shares.rank(ascending=False, method="min")
     leading = [set(each.index[:LEADING]) for each in values]
@@ -89,8 +86,8 @@ def importance_section(a: RunFolder, b: RunFolder) -> Section:
     if min(map(len, values)) > LEADING:
         lead += f" They share {len(leading[0] & leading[1])} of their leading {LEADING} predictors."
     lead += f" Figures are {measure.replace('_', ' ')} importance, as a share of each run's top predictor."
-    table = Table("", "", ["Predictor", "A", "B", "Rank in A", "Rank in B"], rows, wide=True)
-    return Section("importance", "Importance", lead, [table])
+    table = TextTable("", "", ["Predictor", "A", "B", "Rank in A", "Rank in B"], rows, wide=True)
+    return PageSection("importance", "Importance", lead, [table])
 
 
 def _scores(run: RunFolder) -> dict[str, str]:
@@ -103,8 +100,8 @@ def _scores(run: RunFolder) -> dict[str, str]:
     for part, by_metric in run.summary["scores"]["forest"].items():
         for name, value in (by_metric or {}).items():
             figures[f"{capital(METRICS[name].name)}, {PART_NAMES[part]}"] = METRICS[name].show(value, 4)
-    for model in ("default_forest", "linear", "constant"):
-        figures[f"{MODEL_NAMES[model]}, on the headline's rows"] = f"{run.metric.name} {show(run.score(model), 4)}"
+    for model in run.rivals:
+        figures[f"{model_name(model)}, on the headline's rows"] = f"{run.metric.name} {show(run.score(model), 4)}"
     codes = dict.fromkeys(warning["code"].replace("_", " ") for warning in run.summary["warnings"])
     return figures | {"Warnings": ", ".join(codes) or "none"}
 
@@ -156,5 +153,5 @@ def _text(value: Any) -> str:
     return "none" if value is None else str(value)
 
 
-def _table(subject: str, rows: list[list[str]]) -> Table:
-    return Table("", "", [subject, "A", "B"], rows, text_columns=(0, 1, 2), wide=True)
+def _table(subject: str, rows: list[list[str]]) -> TextTable:
+    return TextTable("", "", [subject, "A", "B"], rows, text_columns=(0, 1, 2), wide=True)

@@ -1,7 +1,7 @@
 """What makes two runs' scores incomparable, or tilts a comparison."""
 
-from tuner.report.folder import RunFolder
-from tuner.report.wording import names, quote
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.wording import names, quote
 
 
 def obstacle(a: RunFolder, b: RunFolder) -> str | None:

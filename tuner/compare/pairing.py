@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tuner.errors import UserError
-from tuner.report.folder import RunFolder
-from tuner.report.wording import count, quote
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.wording import count, quote
 from tuner.stats import Sample
 lazy from forest import predict
 lazy from tuner.execution.machine import thread_count

@@ -6,27 +6,28 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tuner.compare.pairing import Pair
-from tuner.report.content import Table
-from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS, UNDEFINED, count, sentences
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.outcome import outcome_of
+from tuner.presentation.page import TextTable
+from tuner.presentation.wording import METRICS, UNDEFINED, count, sentences
 from tuner.stats import Estimate, difference, higher_is_better, metrics_for, scores, squared_metric
 from tuner.words import capital
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PairedVerdict:
     answer: str
     detail: str
     cautions: list[str] = field(default_factory=list)
     differences: dict[str, Estimate] = field(default_factory=dict)  # B's figure minus A's, by metric
-    table: Table | None = None
+    table: TextTable | None = None
 
 
-def no_verdict(reason: str) -> Verdict:
-    return Verdict("These runs cannot be compared fairly", reason)
+def no_verdict(reason: str) -> PairedVerdict:
+    return PairedVerdict("These runs cannot be compared fairly", reason)
 
 
-def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) -> Verdict:
+def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) -> PairedVerdict:
     of_a, of_b = scores(pair.sample, pair.a), scores(pair.sample, pair.b)
     differences = {
         name: difference(name, pair.sample, *((pair.a, pair.b) if higher_is_better(name) else (pair.b, pair.a)))
@@ -56,7 +57,7 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
         f"On {rows}, the {metric.name} is {metric.show(of_a[name], 4)} for A and {metric.show(of_b[name], 4)} for B. "
         f"B minus A is {_gap(name, gap.value)} (95% interval {_interval(name, gap)})."
     )
-    cells = [
+    body = [
         [
             capital(METRICS[each].name),
             *(METRICS[each].show(side[each], 4) for side in (of_a, of_b)),
@@ -73,15 +74,15 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
         *pair.notes,
     )
     header = ["Metric", "A", "B", "B − A", "95% interval", "Clearly better"]
-    return Verdict(
-        answer, detail, cautions, differences, Table("Paired differences", reading, header, cells, wide=True)
+    return PairedVerdict(
+        answer, detail, cautions, differences, TextTable("Paired differences", reading, header, body, wide=True)
     )
 
 
 def _winner(name: str, gap: Estimate) -> str | None:
-    if not (gap.low > 0 or gap.high < 0):
-        return None
-    return "B" if (gap.value > 0) == higher_is_better(name) else "A"
+    """`gap` is B's figure minus A's: A's loss minus B's where higher is better, and otherwise the reverse."""
+    first, second = "AB" if higher_is_better(name) else "BA"
+    return {"better": first, "worse": second}.get(outcome_of(gap.low, gap.high))
 
 
 def _gap(name: str, value: float, unit: bool = True) -> str:

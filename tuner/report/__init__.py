@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tuner.report.content import Chart
-from tuner.report.folder import RunFolder
+from tuner.presentation.folder import RunFolder
 from tuner.report.page import render_page
+from tuner.report.plots import Chart
 from tuner.report.sections import sections
 from tuner.report.verdict import verdict
 from tuner.storage import atomic_path, write_table, write_text
@@ -20,7 +20,7 @@ def write_report(folder: Path) -> Path:
 
     charts = [block for section in body for block in section.blocks if isinstance(block, Chart)]
     with house_style():
-        drawings = {chart.name: draw(chart.picture) for chart in charts}
+        drawings = {chart.name: draw(chart.plot) for chart in charts}
     for chart in charts:
         stem = folder / "figures" / chart.name
         write_table(chart.numbers, stem.with_suffix(".csv"))

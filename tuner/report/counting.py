@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-Z_95 = 1.959964
+from tuner.stats import Sample, score, share_estimate
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray | float) -> np.ndarray:
@@ -20,6 +20,8 @@ class Ranking:
     """What is flagged at each threshold of one class's probability. Needs rows both in and out of the class."""
 
     def __init__(self, probability: np.ndarray, in_class: np.ndarray, weight: np.ndarray) -> None:
+        as_two_classes = Sample(in_class.astype(int), 2, weight)
+        self.auc = score("auc", as_two_classes, np.column_stack([1 - probability, probability]))
         negated, place = np.unique(-probability, return_inverse=True)
         # Falling thresholds, after a first that flags nothing.
         self._thresholds = np.r_[np.inf, -negated]
@@ -32,10 +34,6 @@ class Ranking:
     @property
     def prevalence(self) -> float:
         return float(self._hits[-1] / self._total)
-
-    @property
-    def auc(self) -> float:
-        return float(np.trapezoid(self._recall, self._false_rate))
 
     @property
     def average_precision(self) -> float:
@@ -74,22 +72,13 @@ def equal_groups(values: np.ndarray, most: int, smallest: int) -> np.ndarray:
 
 
 def calibration(stated: np.ndarray, happened: np.ndarray, weight: np.ndarray) -> pd.DataFrame:
-    """Observed shares, with Wilson intervals on each group's effective number of rows."""
-    group = _tenths(stated)
-    total = np.bincount(group, weight)
-    observed = np.clip(np.bincount(group, weight * happened) / total, 0, 1)
-    pull = Z_95**2 * np.bincount(group, weight**2) / total**2
-    centre = (observed + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
-    return pd.DataFrame(
-        {
-            "predicted": np.bincount(group, weight * stated) / total,
-            "observed": observed,
-            "low": np.maximum(centre - reach, 0).round(12),
-            "high": np.minimum(centre + reach, 1).round(12),
-            "rows": np.bincount(group),
-        }
-    )
+    """The share that came true, with its interval, in groups of rows that were given similar probabilities."""
+    group, records = _tenths(stated), []
+    for own in (group == index for index in range(group.max() + 1)):
+        sample = Sample(happened[own], 2, weight[own])
+        observed = share_estimate(sample, happened[own])
+        records.append([sample.mean(stated[own]), observed.value, observed.low, observed.high, len(sample)])
+    return pd.DataFrame(records, columns=["predicted", "observed", "low", "high", "rows"])
 
 
 def _tenths(stated: np.ndarray, smallest: int = 10) -> np.ndarray:

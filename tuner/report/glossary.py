@@ -1,14 +1,14 @@
 """The terms that a report uses, for a reader who has not run it."""
 
-from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.wording import METRICS
 from tuner.words import capital
 
 GENERAL = {
     "Random forest": "Many decision trees, each grown on a random draw of the rows, whose predictions are combined.",
     "Out-of-bag (OOB)": "A training row scored only by the trees whose draw missed it, as if it were new.",
     "Validation and test rows": "Rows kept from every tree. Test rows also take no part in choosing the settings.",
-    "95% interval": "The range in which the figure would probably lie on endless new rows like these.",
+    "95% interval": "The range in which the figure would probably lie on all new rows like these.",
     "Optimistic": "Measured on the rows that picked the winner, and so likely to flatter it.",
     "iterations": "The number of trees. The elbow is where more of them stop making a difference.",
     "numvars": "How many predictors, drawn at random, each split may choose from. Also called mtry.",

@@ -1,14 +1,13 @@
 """The first screen: what was predicted, how well, with which settings, and whether the effort paid."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS, count, is_defined, percent, plain, quote, sentences
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.outcome import RELATIONS, Outcome
+from tuner.presentation.wording import METRICS, count, is_defined, percent, plain, quote, sentences
 from tuner.stats import as_loss, squared_metric
 from tuner.words import PART_NAMES, capital, listing
 
-Outcome = Literal["better", "worse", "level", "unknown"]
 NOTABLE_GAP = 0.05  # of a baseline's loss
 
 
@@ -55,14 +54,6 @@ def verdict(run: RunFolder) -> Verdict:
     )
 
 
-def outcome_against(run: RunFolder, model: str) -> Outcome:
-    """Whether the paired interval of the forest's loss minus the model's lies wholly on one side of zero."""
-    gap = run.summary["differences"].get(model) or {}
-    if not all(is_defined(gap.get(key)) for key in ("value", "low", "high")):
-        return "unknown"
-    return "better" if gap["high"] < 0 else "worse" if gap["low"] > 0 else "level"
-
-
 def _subject(run: RunFolder) -> str:
     rows, target = run.summary["rows"], quote(run.summary["target"])
     if run.event is not None:
@@ -96,15 +87,11 @@ def _against_constant(run: RunFolder) -> str:
     if forest is None or constant is None:
         return ""
     opening = f"Ignoring the predictors scores {run.metric.show(constant)}"
-    match outcome_against(run, "constant"):
-        case "better":
-            removed = (forest - constant) / (1 - constant) if run.metric.higher_is_better else 1 - forest / constant
-            return f"{opening}, so the forest closes {percent(removed, 0)} of the gap to perfect."
-        case "worse":
-            return f"{opening}, which is better than the forest."
-        case "level":
-            return f"{opening}, and the forest is not clearly better than that."
-    return f"{opening}."
+    outcome = run.outcome_against("constant")
+    if outcome == "better":
+        removed = (forest - constant) / (1 - constant) if run.metric.higher_is_better else 1 - forest / constant
+        return f"{opening}, so the forest closes {percent(removed, 0)} of the gap to perfect."
+    return f"{opening}, and the forest is {RELATIONS[outcome]} that." if outcome in RELATIONS else f"{opening}."
 
 
 def _aside(run: RunFolder) -> str:
@@ -153,7 +140,7 @@ def _settings(run: RunFolder) -> Finding:
 
 
 def _tuning(run: RunFolder) -> Finding:
-    outcome = outcome_against(run, "default_forest")
+    outcome = run.outcome_against("default_forest")
     if run.swept:
         question = "Did tuning matter?"
         answers = {"better": "Yes, it helped", "worse": "No, untuned is better", "level": "No clear gain"}
@@ -167,7 +154,7 @@ def _tuning(run: RunFolder) -> Finding:
 
 
 def _linear(run: RunFolder) -> Finding:
-    outcome = outcome_against(run, "linear")
+    outcome = run.outcome_against("linear")
     answers = {
         "better": "No, the forest is better",
         "worse": "Yes, the linear model is better",
@@ -197,7 +184,7 @@ def _linear_trails(run: RunFolder, metric: str, part: str) -> bool:
 
 
 def _comparison(run: RunFolder, model: str, name: str) -> str:
-    metric, theirs, outcome = run.metric, run.score(model), outcome_against(run, model)
+    metric, theirs, outcome = run.metric, run.score(model), run.outcome_against(model)
     if theirs is None:
         return f"{name} has no score on these rows."
     opening = f"{name} scores {metric.show(theirs)}"

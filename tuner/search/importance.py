@@ -3,13 +3,13 @@
 import numpy as np
 
 from forest import importances
+from tuner.run_format import IMPORTANCE_MEASURES
 from tuner.search.clock import FEWEST_TREES
 from tuner.search.final import Forest, time_part
 from tuner.search.study import Study
 from tuner.stats import estimate_from_error
 
 COST_AGAINST_GROWING = 2.5  # per tree, for all the measures together
-LEADING_MEASURES = ("corrected", "permutation", "impurity", "mean_gain")  # the fairest first
 
 
 def measure_importance(study: Study, forest: Forest) -> dict[str, np.ndarray]:
@@ -38,5 +38,5 @@ def measure_importance(study: Study, forest: Forest) -> dict[str, np.ndarray]:
 
 def leading_measure(importance: dict[str, np.ndarray]) -> np.ndarray:
     """The values that predictors are ranked by."""
-    measures = [importance[name] for name in LEADING_MEASURES if name in importance]
+    measures = [importance[name] for name in IMPORTANCE_MEASURES if name in importance]
     return np.nan_to_num(next((values for values in measures if not np.isnan(values).all()), measures[0]))

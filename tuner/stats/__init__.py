@@ -2,7 +2,15 @@
 
 from tuner.stats.baselines import LinearBaseline, constant_baseline, linear_baseline
 from tuner.stats.endless import endless_estimate, endless_losses, tree_noise
-from tuner.stats.intervals import Estimate, difference, estimate, estimate_from_error, mean_estimate, ties_with
+from tuner.stats.intervals import (
+    Estimate,
+    difference,
+    estimate,
+    estimate_from_error,
+    mean_estimate,
+    share_estimate,
+    ties_with,
+)
 from tuner.stats.metrics import (
     as_loss,
     defined,
@@ -54,6 +62,7 @@ __all__ = [
     "row_losses",
     "score",
     "scores",
+    "share_estimate",
     "squared_metric",
     "ties_with",
     "tree_noise",

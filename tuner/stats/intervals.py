@@ -110,6 +110,13 @@ def mean_estimate(sample: Sample, values: np.ndarray) -> Estimate:
     return _paired(*_mean_and_spread(sample, values))
 
 
+def share_estimate(sample: Sample, happened: np.ndarray) -> Estimate:
+    """The share of rows in which something happened, with Wilson's interval."""
+    share, spread = _mean_and_spread(sample, happened.astype(float))
+    share = min(share, 1.0)
+    return Estimate(share) if spread is None else _wilson(share, spread.error, spread.freedom, sample.effective_size)
+
+
 def ties_with(metric: str, sample: Sample, predictions: np.ndarray, best: np.ndarray) -> bool:
     """Whether these rows fail to show that a setting is worse than the best one."""
     gap = difference(metric, sample, predictions, best)

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-CLIPPED_OR_OVERLAPPING = """() => [...document.querySelectorAll('.picture svg:first-child')].flatMap(svg => {
+CLIPPED_OR_OVERLAPPING = """() => [...document.querySelectorAll('.plot svg:first-child')].flatMap(svg => {
     const frame = svg.getBoundingClientRect();
     const texts = [...svg.querySelectorAll('text')].map(text => [text, text.getBoundingClientRect()]);
     const level = texts.filter(([text]) => !text.hasAttribute('transform'));

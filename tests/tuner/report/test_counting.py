@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm, t
 from sklearn import metrics
 
 from tuner.report import counting
@@ -43,8 +43,10 @@ def test_a_curve_is_short_and_keeps_its_shape():
 def test_calibration_gives_wilson_intervals():
     stated = np.repeat([0.1, 0.9], 40)
     table = counting.calibration(stated, np.arange(80) >= 44, np.ones(80))
-    assert list(table["observed"]) == [0, 0.9]
-    expected = binomtest(36, 40).proportion_ci(method="wilson")
+    assert list(table["observed"]) == pytest.approx([0, 0.9])
+    # The variance is estimated, so 40 rows count as 39, and the quantile is Student's.
+    level = 2 * norm.cdf(t.ppf(0.975, 39) * np.sqrt(40 / 39)) - 1
+    expected = binomtest(36, 40).proportion_ci(level, method="wilson")
     assert list(table.loc[1, ["low", "high"]]) == pytest.approx([expected.low, expected.high])
 
 

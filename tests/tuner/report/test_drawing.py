@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tuner.report.content import BLUE, Axis, Curves, Rows, Series
 from tuner.report.drawing import draw, house_style
 from tuner.report.drawing.canvas import ZOOM, Canvas
 from tuner.report.drawing.frame import Scale
+from tuner.report.plots import BLUE, Axis, RowPlot, Series, XYPlot
 
 
 def bar_named(name):
     with house_style():
-        return draw(Rows([name], Axis("x"), [Series("", "bars", BLUE, [1.0])]))
+        return draw(RowPlot([name], Axis("x"), [Series("", "bars", BLUE, [1.0])]))
 
 
 def texts(drawing):
@@ -71,5 +71,5 @@ def test_tick_labels_differ_at_any_scale(values):
 def test_a_gap_in_a_curve_is_not_bridged():
     series = Series("", "line", BLUE, [1, 2, 3, 4, 5], [1, 2, np.nan, 2, 1])
     with house_style():
-        drawing = draw(Curves(Axis("x"), Axis("y"), [series]))
+        drawing = draw(XYPlot(Axis("x"), Axis("y"), [series]))
     assert ElementTree.fromstring(drawing.svg).find(f".//*[@stroke='{BLUE}']").get("d").count("M") == 2

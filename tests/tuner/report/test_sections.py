@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import ensemble
 
-from tuner.report.folder import RunFolder
+from tuner.presentation.folder import RunFolder
 from tuner.report.sections import sections
 from tuner.report.sections.data import data
 from tuner.report.sections.reproduce import reproduce
@@ -18,8 +18,8 @@ def charts(run):
 def test_weighted_charts_agree_with_the_summary(two_classes):
     run = RunFolder(two_classes)
     found = charts(run)
-    cells, roc = found["confusion"].numbers, found["roc"].numbers
-    wrong = cells.loc[cells["actual"] != cells["predicted"], "rows"].sum() / cells["rows"].sum()
+    entries, roc = found["confusion"].numbers, found["roc"].numbers
+    wrong = entries.loc[entries["actual"] != entries["predicted"], "rows"].sum() / entries["rows"].sum()
     assert wrong == pytest.approx(run.score("forest", "error_rate"))
     assert np.trapezoid(roc["recall"], roc["false_positive_rate"]) == pytest.approx(
         run.score("forest", "auc"), abs=0.005
@@ -58,12 +58,12 @@ def test_the_floor_applies_to_each_measure(regression):
     assert len(found["importance_impurity"].numbers) < len(table)
 
 
-def test_a_choice_made_on_endless_forests_is_drawn_on_them(two_classes):
+def test_a_choice_made_on_the_limit_of_many_trees_is_drawn_on_it(two_classes):
     run = RunFolder(two_classes)
     run.settings["oob_endless"] = run.settings["validation_endless"] = [0.1, 0.2, 0.3, 0.4]
     surface = next(chart for chart in tuning(run).blocks if chart.name == "surface")
     assert list(surface.numbers["oob"]) == [0.1, 0.2, 0.3, 0.4]
-    assert "endless forest" in surface.reading
+    assert "limit of many trees" in surface.reading
 
 
 def test_misleading_predictors_are_named(two_classes):
@@ -98,9 +98,9 @@ def test_every_score_of_the_forest_has_its_interval(any_run):
         run.summary["scores"]["forest"][run.part]
     )
     assert all(each["low"] <= each["value"] <= each["high"] for each in intervals.values())
-    for end, (label, *cells) in zip(("low", "high"), scores(run).blocks[0].rows[2:4], strict=True):
+    for end, (label, *entries) in zip(("low", "high"), scores(run).blocks[0].rows[2:4], strict=True):
         assert label.endswith(f"95% {end}")
-        assert run.metric.show(headline[end], 4) in cells
+        assert run.metric.show(headline[end], 4) in entries
 
 
 def test_settings_are_spelled_for_other_packages(regression):
@@ -146,7 +146,7 @@ def test_dependence_charts_share_a_scale_and_tell_of_missing_values(regression):
     run.details["effects"][1]["dependence"]["missing"] = [3.21]
     found = charts(run)
     assert "With the value missing, it is 3.21" in found["dependence_2_a"].reading
-    low, high = found["dependence_1_weekend"].picture.y.limits
+    low, high = found["dependence_1_weekend"].plot.y.limits
     assert found["dependence_2_a"].numbers["prediction"].between(low, high).all()
 
 
@@ -159,10 +159,22 @@ def test_a_better_figure_that_was_not_chosen_is_explained(two_classes, edited):
     table.loc[rival, "trees"] = 16
     found = charts(run)
     assert f"The value {table.loc[rival, 'lsize'].item()} was dropped after 16 trees" in found["lsize"].reading
-    assert "That best cell was dropped after 16 trees" in found["surface"].reading
+    assert "That best setting was dropped after 16 trees" in found["surface"].reading
 
 
 def test_captions_say_what_their_figures_measure(regression):
     found = charts(RunFolder(regression))
     assert found["time"].reading.startswith("Times are for 100 trees.")
     assert "wide at the low end" in found["residuals"].reading
+
+
+def test_the_models_are_those_in_the_runs_files(two_classes):
+    run = RunFolder(two_classes)
+    for table in (run.summary["scores"], run.summary["differences"]):
+        table["naive_forecast"] = table.pop("linear")
+    section = scores(run)
+    table, chart = section.blocks
+    assert "the naive forecast" in section.lead
+    assert "the naive forecast" in chart.reading
+    assert "Naive forecast" in chart.plot.names
+    assert {"Naive forecast", "Linear model"} & {row[0] for row in table.rows} == {"Naive forecast"}

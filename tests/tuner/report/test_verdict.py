@@ -1,6 +1,6 @@
 import pytest
 
-from tuner.report.folder import RunFolder
+from tuner.presentation.folder import RunFolder
 from tuner.report.verdict import verdict
 
 
@@ -52,7 +52,7 @@ def test_a_gain_on_the_rows_that_chose_is_not_claimed(two_classes):
 def test_no_gain_over_the_constant_is_said_plainly(two_classes):
     run = RunFolder(two_classes)
     run.summary["differences"]["constant"] = {"value": -0.01, "low": -0.03, "high": 0.01}
-    assert "not clearly better" in verdict(run).meaning
+    assert "the forest is not clearly different from that" in verdict(run).meaning
 
 
 def test_a_linear_model_that_scores_far_worse_is_not_called_as_good(regression):

@@ -19,8 +19,8 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from tuner.report.content import INK
 from tuner.report.drawing.lettering import SANS_SERIF, SIZE, font_for, width
+from tuner.report.plots import INK
 
 WIDTH = 345.0  # two fit side by side on a desk, and one is still legible on a phone
 PNG_DPI = 216  # 300 dpi when set in a column of 88 mm

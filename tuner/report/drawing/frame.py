@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from tuner.report.content import GREY, INK, PALE, Axis, Series, Values
+from tuner.presentation.wording import plain
 from tuner.report.drawing.canvas import WIDTH, Canvas
 from tuner.report.drawing.lettering import fit, width
-from tuner.report.wording import plain
+from tuner.report.plots import GREY, INK, PALE, Axis, Series, Values
 
 GRID = "#e6e9ed"
 TICK_INK = "#48525e"

@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
 
-from tuner.report.wording import shorten
+from tuner.presentation.wording import shorten
 
 SIZE = 9.0
 # The first three share their widths, so text measured in one fits when a browser shows another.

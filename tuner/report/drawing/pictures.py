@@ -1,8 +1,7 @@
-"""The four kinds of picture: curves, named rows, shaded cells and a tree."""
+"""The four kinds of plot: curves, named rows, shaded cells and a tree."""
 
 import numpy as np
 
-from tuner.report.content import GREY, INK, PALE, Branch, Cells, Curves, Rows, Series
 from tuner.report.drawing.canvas import WIDTH, Canvas
 from tuner.report.drawing.frame import (
     GRID,
@@ -17,6 +16,7 @@ from tuner.report.drawing.frame import (
     frame,
 )
 from tuner.report.drawing.lettering import fit, printable, width
+from tuner.report.plots import GREY, INK, PALE, Heatmap, RowPlot, Series, TreeNode, XYPlot
 
 PLOT_HEIGHT = 165.0
 # One hue that darkens evenly, so it survives colour blindness and grey print.
@@ -24,17 +24,17 @@ SHADES = ("#eef4fa", "#dbe9f5", "#c3dbee", "#a5cae5", "#82b4d9", "#5d9bca", "#3a
 DARK = 6  # white lettering from this shade on
 
 
-def draw_curves(picture: Curves) -> Canvas:
-    x = Scale(picture.x, [series.x for series in picture.series])
-    y = Scale(picture.y, [part for series in picture.series for part in (series.y, series.low, series.high)])
-    canvas = frame(x, y, picture.series, PLOT_HEIGHT)
-    for series in picture.series:
+def draw_curves(plot: XYPlot) -> Canvas:
+    x = Scale(plot.x, [series.x for series in plot.series])
+    y = Scale(plot.y, [part for series in plot.series for part in (series.y, series.low, series.high)])
+    canvas = frame(x, y, plot.series, PLOT_HEIGHT)
+    for series in plot.series:
         if len(series.low):
             _draw_interval(canvas, series, x, y)
-    for series in picture.series:
+    for series in plot.series:
         _draw_series(canvas, series, x, y)
-    if len(picture.hover):
-        places = x(picture.hover)
+    if len(plot.hover):
+        places = x(plot.hover)
         edges = np.r_[x.start, (places[1:] + places[:-1]) / 2, x.end]
         canvas.hover(edges[:-1], y.end, edges[1:], y.start)
     return canvas
@@ -69,20 +69,20 @@ def _draw_series(canvas: Canvas, series: Series, x: Scale, y: Scale) -> None:
             canvas.line([x.start, x.end], [up[0], up[0]], series.colour, 0.9, dashed=True)
 
 
-def draw_rows(picture: Rows) -> Canvas:
-    names = [fit(name, 135, TICK_SIZE) for name in picture.names]
-    x = Scale(picture.x, [part for series in picture.series for part in (series.x, series.low, series.high)])
+def draw_rows(plot: RowPlot) -> Canvas:
+    names = [fit(name, 135, TICK_SIZE) for name in plot.names]
+    x = Scale(plot.x, [part for series in plot.series for part in (series.x, series.low, series.high)])
     x.start, x.end = MARGIN + 8 + max(width(name, TICK_SIZE) for name in names), RIGHT
-    legend = Legend(picture.series, x.start)
-    top = legend.bottom + LINE * bool(picture.heading)
-    bars = [series for series in picture.series if series.style == "bars"]
+    legend = Legend(plot.series, x.start)
+    top = legend.bottom + LINE * bool(plot.heading)
+    bars = [series for series in plot.series if series.style == "bars"]
     pitch = float(np.clip(PLOT_HEIGHT / len(names), max(11.5, 5 * len(bars) + 4), 34))
     middles, bottom = top + pitch * (np.arange(len(names)) + 0.5), top + pitch * len(names)
 
     canvas = Canvas(bottom + 2 * LINE + 10)
     legend.draw(canvas)
-    if picture.heading:
-        canvas.text(MARGIN, top - 7, fit(picture.heading, WIDTH - 2 * MARGIN))
+    if plot.heading:
+        canvas.text(MARGIN, top - 7, fit(plot.heading, WIDTH - 2 * MARGIN))
     canvas.segments(x(x.ticks), top, x(x.ticks), bottom, GRID)
     if not bars:
         canvas.segments(x.start, middles, x.end, middles, GRID)
@@ -91,7 +91,7 @@ def draw_rows(picture: Rows) -> Canvas:
 
     thickness = min(0.7 * pitch / max(1, len(bars)), 15)
     bar_tops = iter(middles + thickness * (place - len(bars) / 2) for place in range(len(bars)))
-    for series in picture.series:
+    for series in plot.series:
         if series.style == "rule":
             canvas.segments(x(series.x), top, x(series.x), bottom, series.colour, 0.8)
             continue
@@ -113,26 +113,26 @@ def draw_rows(picture: Rows) -> Canvas:
     return canvas
 
 
-def draw_cells(picture: Cells) -> Canvas:
-    x, y = Scale(picture.x, []), Scale(picture.y, [])
-    height = max(PLOT_HEIGHT - LINE, 10.0 * min(30, len(picture.y.names)))
-    canvas = frame(x, y, picture.series, height, top_room=LINE + 3)
-    _draw_key(canvas, picture.key, x.start, min(y.start, y.end) - 11)
+def draw_cells(plot: Heatmap) -> Canvas:
+    x, y = Scale(plot.x, []), Scale(plot.y, [])
+    height = max(PLOT_HEIGHT - LINE, 10.0 * min(30, len(plot.y.names)))
+    canvas = frame(x, y, plot.series, height, top_room=LINE + 3)
+    _draw_key(canvas, plot.key, x.start, min(y.start, y.end) - 11)
 
-    column, row = np.asarray(picture.column, float), np.asarray(picture.row, float)
-    half_x, half_y = picture.size[0] / 2, picture.size[1] / 2
+    column, row = np.asarray(plot.column, float), np.asarray(plot.row, float)
+    half_x, half_y = plot.size[0] / 2, plot.size[1] / 2
     left, right, top, bottom = x(column - half_x), x(column + half_x), y(row - half_y), y(row + half_y)
     top, bottom = np.minimum(top, bottom), np.maximum(top, bottom)
-    shades = _shade_index(np.asarray(picture.shade, float))
-    gap = 0.3 if picture.x.names else 0
+    shades = _shade_index(np.asarray(plot.shade, float))
+    gap = 0.3 if plot.x.names else 0
     for shade in np.unique(shades):
         own = shades == shade
         canvas.boxes(left[own] + gap, top[own] + gap, right[own] - gap, bottom[own] - gap, SHADES[shade])
-    for text, at_x, at_y, room, shade in zip(picture.texts, x(column), y(row), right - left, shades, strict=False):
+    for text, at_x, at_y, room, shade in zip(plot.texts, x(column), y(row), right - left, shades, strict=False):
         size = 10.0 if room > 60 else 8.0
         if width(text, size) < room:
             canvas.text(at_x, at_y, text, "center", "white" if shade >= DARK else INK, size)
-    for series in picture.series:
+    for series in plot.series:
         if series.style == "dots":  # a white edge shows on any shade
             size = float(np.clip(0.6 * (right - left).min(), 3, 7.5))
             canvas.dots(x(series.x), y(series.y), "white", size + 1.5, fill=series.colour)
@@ -157,14 +157,14 @@ def _shade_index(shade: np.ndarray | float) -> np.ndarray:
     return np.clip(np.nan_to_num(shade) * len(SHADES), 0, len(SHADES) - 1).astype(int)
 
 
-def draw_branches(root: Branch) -> Canvas:
+def draw_branches(root: TreeNode) -> Canvas:
     """Left to right, which leaves each node room for a long name."""
     pitch, box_height, gap, full_width = 36.0, 29.0, 18.0, 2 * WIDTH + 20
     root_width = 105.0
     box_width = min(240.0, (full_width - 2 * MARGIN - root_width) / max(1, _depth(root)) - gap)
     canvas = Canvas(_tips(root) * pitch + 2 * MARGIN, full_width)
 
-    def place(node: Branch, left: float, top: float, room: float) -> float:
+    def place(node: TreeNode, left: float, top: float, room: float) -> float:
         """Draw the node and all below it, and return the height of its middle."""
         middles = []
         for child in node.children:
@@ -188,9 +188,9 @@ def draw_branches(root: Branch) -> Canvas:
     return canvas
 
 
-def _tips(node: Branch) -> int:
+def _tips(node: TreeNode) -> int:
     return sum(map(_tips, node.children)) or 1
 
 
-def _depth(node: Branch) -> int:
+def _depth(node: TreeNode) -> int:
     return max((1 + _depth(child) for child in node.children), default=0)

@@ -5,31 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.page import Block, PageSection, TextTable
+from tuner.presentation.wording import METRICS, count, names, number, percent, quote, sentences, shorten
 from tuner.report import counting
-from tuner.report.content import (
-    BLUE,
-    GREY,
-    PALE,
-    PALETTE,
-    RED,
-    Axis,
-    Block,
-    Cells,
-    Chart,
-    Curves,
-    Rows,
-    Section,
-    Series,
-    Table,
-)
-from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS, count, names, number, percent, quote, sentences, shorten
+from tuner.report.plots import BLUE, GREY, PALE, PALETTE, RED, Axis, Chart, Heatmap, RowPlot, Series, XYPlot
 
 MOST_CLASSES = 30
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
-def classification(run: RunFolder) -> Section:
+def classification(run: RunFolder) -> PageSection:
     scored = run.scored
     matrix = counting.confusion(scored.actual, scored.predicted, scored.weight, len(run.classes))
     sizes = matrix.sum(axis=1)
@@ -52,16 +38,16 @@ def classification(run: RunFolder) -> Section:
         f"The charts show the {MOST_CLASSES} commonest classes." * (len(shown) < len(sizes)),
         f"None of these rows is {names(absent)}, so recall and AUC are undefined there." if absent else "",
     )
-    return Section("errors", "Hits and misses", lead, blocks)
+    return PageSection("errors", "Hits and misses", lead, blocks)
 
 
 def _confusion(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
-    labels, cells = np.array(run.classes, dtype=object)[shown], matrix[np.ix_(shown, shown)]
+    labels, counts = np.array(run.classes, dtype=object)[shown], matrix[np.ix_(shown, shown)]
     is_small = len(shown) <= 5
-    row, column = np.nonzero((cells > 0) | is_small)
-    shares = counting.ratio(cells[row, column], matrix.sum(axis=1)[shown][row])
+    row, column = np.nonzero((counts > 0) | is_small)
+    shares = counting.ratio(counts[row, column], matrix.sum(axis=1)[shown][row])
     numbers = pd.DataFrame(
-        {"actual": labels[row], "predicted": labels[column], "rows": cells[row, column], "share_of_actual": shares}
+        {"actual": labels[row], "predicted": labels[column], "rows": counts[row, column], "share_of_actual": shares}
     )
     texts = [
         f"{rows:,.0f}" + f" ({percent(share, 0)})" * bool(len(shown) <= 3 and share >= 0)
@@ -75,7 +61,7 @@ def _confusion(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
         f"{quote(run.classes[actual])} ({count(slips.max(), 'row')})." * bool(slips.any()),
     )
     target = shorten(run.summary["target"], 30)
-    picture = Cells(
+    plot = Heatmap(
         Axis(f"Predicted {target}", names=list(labels)),
         Axis(f"Actual {target}", names=list(labels)),
         column,
@@ -85,7 +71,7 @@ def _confusion(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
         ("Share of the actual class" + " (root scale)" * (not is_small), "0%", "100%"),
         texts=texts if len(shown) <= 12 else (),
     )
-    return Chart("confusion", "Confusion matrix", reading, numbers, picture)
+    return Chart("confusion", "Confusion matrix", reading, numbers, plot)
 
 
 def _by_class(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
@@ -108,7 +94,7 @@ def _by_class(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
     ]
     axis = Axis("Share of rows", (0, 1) if few else None, percent=True)
     return Chart(
-        "classes", "Precision and recall by class", reading, numbers, Rows(list(numbers["class"]), axis, series)
+        "classes", "Precision and recall by class", reading, numbers, RowPlot(list(numbers["class"]), axis, series)
     )
 
 
@@ -129,7 +115,7 @@ def _ranking_curves(run: RunFolder, rankings: dict[int, counting.Ranking]) -> It
         _areas(run, areas, "The area under the curve (AUC)"), "Chance gives 0.5 and a perfect ranking 1."
     )
     hover = numbers["false_positive_rate"] if len(curves) == 1 else ()
-    yield Chart("roc", "ROC curve", reading, numbers, Curves(*axes, series, hover))
+    yield Chart("roc", "ROC curve", reading, numbers, XYPlot(*axes, series, hover))
 
     areas = {index: ranking.average_precision for index, ranking in rankings.items()}
     series, reading = _class_lines(run, curves, areas, "recall", "precision"), _areas(run, areas, "Average precision")
@@ -138,8 +124,8 @@ def _ranking_curves(run: RunFolder, rankings: dict[int, counting.Ranking]) -> It
         series.insert(0, Series("Chance", "level", GREY, y=[share]))
         reading += f" Chance gives {number(share)}, the share of rows in that class."
     numbers = table[["class", "threshold", "recall", "precision"]].dropna(subset="precision")
-    picture = Curves(recall, Axis("Precision", (0, 1), percent=True), series, numbers["recall"] if len(hover) else ())
-    yield Chart("precision_recall", "Precision against recall", reading, numbers, picture)
+    plot = XYPlot(recall, Axis("Precision", (0, 1), percent=True), series, numbers["recall"] if len(hover) else ())
+    yield Chart("precision_recall", "Precision against recall", reading, numbers, plot)
 
 
 def _class_lines(
@@ -153,7 +139,7 @@ def _class_lines(
         across, up = (np.concatenate([np.r_[curves[index][key], np.nan] for index in rest]) for key in (x, y))
         series.append(Series("Other classes", "line", PALE, across, up))
     for index, colour in zip(named, PALETTE, strict=False):
-        label = shorten(run.classes[index], 24) if run.event is None else run.outcome(index)
+        label = shorten(run.classes[index], 24) if run.event is None else run.class_label(index)
         series.append(Series(label, "line", colour, curves[index][x], curves[index][y]))
     return series
 
@@ -178,7 +164,7 @@ def _calibration(run: RunFolder) -> Chart:
         labels = "Probability given to the predicted class", "Share of rows where it was right"
     else:
         stated, happened = scored.probabilities[:, run.event], scored.actual == run.event
-        labels = f"Predicted probability of {run.outcome(run.event)}", "Share of rows where it happened"
+        labels = f"Predicted probability of {run.class_label(run.event)}", "Share of rows where it happened"
     numbers = counting.calibration(stated, happened, scored.weight)
     x, y = numbers["predicted"], numbers["observed"]
     gaps = (y - x).abs()
@@ -200,11 +186,11 @@ def _calibration(run: RunFolder) -> Chart:
         series.append(Series("", "dots", BLUE, x, y, numbers["low"], numbers["high"]))
     # A rare event's probabilities are all small, and would huddle in a corner.
     limits = (0.0, min(1.0, 1.25 * numbers.drop(columns="rows").max(axis=None)) or 1.0)
-    picture = Curves(Axis(labels[0], limits, percent=True), Axis(labels[1], limits, percent=True), series, x)
-    return Chart("calibration", "Calibration", reading, numbers, picture)
+    plot = XYPlot(Axis(labels[0], limits, percent=True), Axis(labels[1], limits, percent=True), series, x)
+    return Chart("calibration", "Calibration", reading, numbers, plot)
 
 
-def _thresholds(run: RunFolder, ranking: counting.Ranking) -> Table:
+def _thresholds(run: RunFolder, ranking: counting.Ranking) -> TextTable:
     table = ranking.at(np.array(THRESHOLDS))
     columns = ["flagged", "precision", "recall", "false_positive_rate", "error_rate"]
     rows = [[percent(row["threshold"], 0), *(percent(row[key]) for key in columns)] for row in table.to_dict("records")]
@@ -215,4 +201,4 @@ def _thresholds(run: RunFolder, ranking: counting.Ranking) -> Table:
         f"{percent(low['recall'], 0)} by flagging {percent(low['flagged'], 0)}."
     )
     header = ["Threshold", "Flagged", "Precision", "Recall", "False positive rate", "Error rate"]
-    return Table("Choosing a threshold", reading, header, rows)
+    return TextTable("Choosing a threshold", reading, header, rows)

@@ -3,10 +3,9 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from tuner.report.content import Block, Section, Table
-from tuner.report.folder import RunFolder
-from tuner.report.sections.importance import measures_of, ranked_predictors
-from tuner.report.wording import count, names, percent, plain, quote, sentences, shorten
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.page import Block, PageSection, TextTable
+from tuner.presentation.wording import count, names, percent, plain, quote, sentences, shorten
 from tuner.words import capital, listing
 
 MOST_PREDICTORS = 300
@@ -18,12 +17,14 @@ ROLES = {
 }
 
 
-def data(run: RunFolder) -> Section:
+def data(run: RunFolder) -> PageSection:
     blocks: list[Block] = [_rows(run), _left_out(run), _predictors(run)]
-    return Section("data", "Data", f"The table is {quote(run.data['source'])}.", blocks, run.data.get("notes") or [])
+    return PageSection(
+        "data", "Data", f"The table is {quote(run.data['source'])}.", blocks, run.data.get("notes") or []
+    )
 
 
-def _rows(run: RunFolder) -> Table:
+def _rows(run: RunFolder) -> TextTable:
     rows = run.summary["rows"]
     uses = {"train": "Used to train", "validation": "Held out to validate", "test": "Held out to test"}
     steps = [
@@ -38,10 +39,10 @@ def _rows(run: RunFolder) -> Table:
         "After scoring, the saved model was fitted again on every row used." * (run.details["final"]["rows"] == "all"),
     )
     body = [[step, f"{amount:,}", percent(amount / rows["read"])] for step, amount in steps]
-    return Table("Rows", reading, ["Step", "Rows", "Share"], body)
+    return TextTable("Rows", reading, ["Step", "Rows", "Share"], body)
 
 
-def _left_out(run: RunFolder) -> Table:
+def _left_out(run: RunFolder) -> TextTable:
     roles = {run.data[role]: meaning for role, meaning in ROLES.items() if run.data.get(role)}
     reasons = {column["name"]: capital(column["reason"]) for column in run.data["left_out"]}
     by_reason = defaultdict(list)
@@ -55,14 +56,15 @@ def _left_out(run: RunFolder) -> Table:
         else "Every column but the target is a predictor."
     )
     body = [[names(columns, 20), reason] for reason, columns in by_reason.items()][:MOST_PREDICTORS]
-    return Table("Other columns", reading, ["Column", "Role, or why it was left out"], body, text_columns=(0, 1))
+    return TextTable("Other columns", reading, ["Column", "Role, or why it was left out"], body, text_columns=(0, 1))
 
 
-def _predictors(run: RunFolder) -> Table:
+def _predictors(run: RunFolder) -> TextTable:
     predictors = {predictor["name"]: predictor for predictor in run.summary["predictors"]}
     profiles = {profile["name"]: profile for profile in run.data["profiles"]}
     labels = run.data.get("labels") or {}
-    order = [name for name in dict.fromkeys([*ranked_predictors(run), *predictors]) if name in predictors]
+    ranked = run.ranked_by(run.measures[0])["predictor"] if run.measures else []
+    order = [name for name in dict.fromkeys([*ranked, *predictors]) if name in predictors]
     body = [
         [
             name + (f" ({labels[name]})" if labels.get(name) else ""),
@@ -75,14 +77,14 @@ def _predictors(run: RunFolder) -> Table:
     ]
     kinds = Counter(predictor["kind"] for predictor in predictors.values())
     gaps = sum(predictor["missing"] > 0 for predictor in predictors.values())
-    ranking = "".join(f", in order of {measure.replace('_', ' ')} importance" for measure in measures_of(run)[:1])
+    ranking = "".join(f", in order of {measure.replace('_', ' ')} importance" for measure in run.measures[:1])
     reading = sentences(
         listing([f"{amount:,} {kind}" for kind, amount in kinds.most_common()]) + f"{ranking}.",
         f"{gaps:,} of them {'has' if gaps == 1 else 'have'} missing values." if gaps else "None has missing values.",
         f"The first {MOST_PREDICTORS} are listed; details.json has them all." * (len(order) > MOST_PREDICTORS),
     )
     header = ["Predictor", "Kind", "Missing", "Distinct", "Range, or commonest levels"]
-    return Table("Predictors", reading, header, body, text_columns=(0, 1, 4), wide=True)
+    return TextTable("Predictors", reading, header, body, text_columns=(0, 1, 4), wide=True)
 
 
 def _range(profile: dict[str, Any]) -> str:

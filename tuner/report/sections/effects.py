@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tuner.report.content import BLUE, INK, PALETTE, RED, SKY, Axis, Chart, Curves, Picture, Rows, Section, Series
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.page import PageSection
+from tuner.presentation.wording import count, digits_for, number, percent, plain, quote, sentences, shorten
 from tuner.report.counting import middles, padded, ratio
-from tuner.report.folder import RunFolder
-from tuner.report.wording import count, digits_for, number, percent, plain, quote, sentences, shorten
+from tuner.report.plots import BLUE, INK, PALETTE, RED, SKY, Axis, Chart, Plot, RowPlot, Series, XYPlot
 from tuner.words import listing
 
 MOST_CLASSES = 4
 QUANTILES = ["p05", "p25", "median", "p75", "p95"]
 
 
-def effects(run: RunFolder) -> Section:
+def effects(run: RunFolder) -> PageSection:
     charts = []
     found = run.details.get("effects") or []
     limits = _shared_limits(run, [effect["dependence"] for effect in found if effect.get("dependence")])
@@ -34,7 +35,7 @@ def effects(run: RunFolder) -> Section:
         "For each predictor, first the training rows as they are, then its partial dependence: the forest's average "
         "prediction when a sample of rows all get the same value of that predictor. Both show association, not cause."
     ) + (" The dependence charts share one scale." * (len(found) > 1))
-    return Section("predictors", "Predictors up close", lead, charts)
+    return PageSection("predictors", "Predictors up close", lead, charts)
 
 
 def _by_class(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]) -> Chart:
@@ -47,25 +48,25 @@ def _by_class(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]
     shown = sorted(order if len(order) <= MOST_CLASSES else order[:2] + order[-2:], key=lambda i: (i == run.event, i))
     columns = {f"share_of_{run.classes[index]}": shares[index] for index in range(len(sizes))}
     share_axis = Axis("Share of the class's rows", percent=True, from_zero=True)
-    labels = [shorten(run.classes[index], 24) if run.event is None else run.outcome(index) for index in shown]
+    labels = [shorten(run.classes[index], 24) if run.event is None else run.class_label(index) for index in shown]
     layers = list(zip(labels, PALETTE, shares[shown], strict=False))
 
-    picture: Picture
+    plot: Plot
     if distribution.get("levels"):
         numbers = pd.DataFrame({"level": bins, **columns})
-        picture = Rows(bins, share_axis, [Series(label, "bars", colour, x) for label, colour, x in layers], name)
+        plot = RowPlot(bins, share_axis, [Series(label, "bars", colour, x) for label, colour, x in layers], name)
     else:
         edges = np.array(distribution["edges"], float)
         numbers = pd.DataFrame({"from": edges[:-1], "to": edges[1:], **columns})
         series = [Series(label, "steps", colour, edges, y) for label, colour, y in layers]
-        picture = Curves(Axis(name), share_axis, series, middles(edges))
+        plot = XYPlot(Axis(name), share_axis, series, middles(edges))
     reading = sentences(
         "Each class adds up to 100%.",
         _class_contrast(run, counts, bins, order, is_ordered=not distribution.get("levels")),
         f"Of {len(order)} classes, the {len(shown)} that lie furthest apart are drawn." * (len(shown) < len(order)),
         _not_drawn(distribution),
     )
-    return Chart(stem, f"{shorten(name)}, by class", reading, numbers, picture)
+    return Chart(stem, f"{shorten(name)}, by class", reading, numbers, plot)
 
 
 def _class_contrast(run: RunFolder, counts: np.ndarray, bins: list[str], order: list[int], is_ordered: bool) -> str:
@@ -105,7 +106,7 @@ def _target_by_band(run: RunFolder, name: str, stem: str, distribution: dict[str
     low, high = (f"{number(means[at], digits)} (at {quote(bins[at])})" for at in (means.idxmin(), means.idxmax()))
     reading = sentences(f"The mean of {run.target} runs from {low} to {high}.", _not_drawn(distribution))
     title = f"{shorten(run.target, 40)}, by {shorten(name)}"
-    return Chart(stem, title, reading, numbers, Rows(bins, Axis(run.target), series, name))
+    return Chart(stem, title, reading, numbers, RowPlot(bins, Axis(run.target), series, name))
 
 
 def _movers(run: RunFolder, predictions: np.ndarray) -> list[int]:
@@ -131,7 +132,7 @@ def _dependence(
         numbers = pd.DataFrame(predictions, columns=[f"p_{label}" for label in run.classes])
         what = f"probability of {quote(run.classes[shown[0]])}"
         axis = Axis("Average predicted probability", limits, percent=True)
-        labels = [shorten(run.classes[index], 24) if run.event is None else run.outcome(index) for index in shown]
+        labels = [shorten(run.classes[index], 24) if run.event is None else run.class_label(index) for index in shown]
     else:
         numbers = pd.DataFrame({"prediction": predictions[:, 0]})
         label = f"Average predicted {run.target}" if len(run.target) <= 20 else "Average prediction"
@@ -140,13 +141,13 @@ def _dependence(
     colours = PALETTE if run.event is None else [RED if run.classes else BLUE]
     layers = list(zip(labels, colours, predictions.T[shown], strict=False))
 
-    picture: Picture
+    plot: Plot
     if levels:
-        picture = Rows(levels, axis, [Series(label, "dots", colour, x) for label, colour, x in layers], name)
+        plot = RowPlot(levels, axis, [Series(label, "dots", colour, x) for label, colour, x in layers], name)
     else:
         series = [Series(label, "line", colour, points, y) for label, colour, y in layers]
         series += [Series("", "dots", colour, points, y) for _, colour, y in layers]
-        picture = Curves(Axis(name, whole=all(float(point).is_integer() for point in points)), axis, series, points)
+        plot = XYPlot(Axis(name, whole=all(float(point).is_integer() for point in points)), axis, series, points)
 
     lead = predictions[:, shown[0]]
 
@@ -164,7 +165,7 @@ def _dependence(
         f"With the value missing, it is {show(missing[shown[0]])}." if (missing := dependence.get("missing")) else "",
         f"The {len(shown)} classes that move most are drawn." * (run.event is None and len(shown) < len(run.classes)),
     )
-    return Chart(stem, f"Partial dependence on {shorten(name)}", reading, numbers, picture)
+    return Chart(stem, f"Partial dependence on {shorten(name)}", reading, numbers, plot)
 
 
 def _bin_names(distribution: dict[str, Any]) -> list[str]:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tuner.report.content import BLUE, GREY, INK, Axis, Chart, Rows, Section, Series
-from tuner.report.folder import RunFolder
-from tuner.report.wording import count, names, percent, quote, sentences
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.page import PageSection
+from tuner.presentation.wording import count, names, percent, quote, sentences
+from tuner.report.plots import BLUE, GREY, INK, Axis, Chart, RowPlot, Series
 
 MOST_PREDICTORS = 30
 LEADING_PREDICTORS = 20  # charted when there are more than that
@@ -14,38 +15,32 @@ MOST_WITH_FLOOR = 60
 
 
 @dataclass(frozen=True)
-class Measure:
+class MeasureWording:
     title: str
     meaning: str
 
 
-# The most trustworthy first.
 MEASURES = {
-    "permutation": Measure("Permutation importance", "How much out-of-bag loss rises when the predictor is shuffled."),
-    "corrected": Measure(
+    "permutation": MeasureWording(
+        "Permutation importance", "How much out-of-bag loss rises when the predictor is shuffled."
+    ),
+    "corrected": MeasureWording(
         "Corrected importance", "The gain from its splits, checked on out-of-bag rows; noise averages 0."
     ),
-    "impurity": Measure("Impurity importance", "The gain from its splits on the training rows; even noise earns some."),
-    "mean_gain": Measure(
+    "impurity": MeasureWording(
+        "Impurity importance", "The gain from its splits on the training rows; even noise earns some."
+    ),
+    "mean_gain": MeasureWording(
         "Mean gain per split (Stata rforest's measure)",
         "Given to compare with rforest. It can rank a rarely used predictor first, even pure noise.",
     ),
 }
 
 
-def measures_of(run: RunFolder) -> list[str]:
-    return [name for name in MEASURES if name in run.importance and run.importance[name].notna().any()]
-
-
-def ranked_predictors(run: RunFolder) -> list[str]:
-    """Every predictor, the most important first."""
-    return list(run.importance.sort_values(measures_of(run)[:1], ascending=False, kind="stable")["predictor"])
-
-
-def importance(run: RunFolder) -> Section:
-    measures, floor = measures_of(run), run.details["importance"]["floor"]
+def importance(run: RunFolder) -> PageSection:
+    measures, floor = run.measures, run.details["importance"]["floor"]
     if not measures:
-        return Section("importance", "Importance", "", [])
+        return PageSection("importance", "Importance", "", [])
     charts = [_chart(run, measure, floor) for measure in measures]
     charted = {name for chart in charts for name in chart.numbers["predictor"]}
     lead = sentences(
@@ -55,11 +50,11 @@ def importance(run: RunFolder) -> Section:
         f"All {len(run.importance):,} predictors are in importance.csv."
         * any(len(chart.numbers) < len(run.importance) for chart in charts),
     )
-    return Section("importance", "Importance", lead, charts, _pitfalls(run, charted, measures))
+    return PageSection("importance", "Importance", lead, charts, _pitfalls(run, charted, measures))
 
 
 def _chart(run: RunFolder, measure: str, floor: float) -> Chart:
-    table = run.importance.dropna(subset=measure).sort_values(measure, ascending=False, kind="stable")
+    table = run.ranked_by(measure).dropna(subset=measure)
     top, ends = table[measure].iloc[0], [f"{measure}_low", f"{measure}_high"]
     has_interval = all(end in table and table[end].notna().any() for end in ends)
     is_scaled = bool(top > 0)
@@ -85,8 +80,8 @@ def _chart(run: RunFolder, measure: str, floor: float) -> Chart:
         else "",
         f"The top {len(shown)} are shown." * (len(shown) < len(above_floor)),
     )
-    picture = Rows(list(shown["predictor"]), Axis(label, percent=is_scaled, from_zero=True), series)
-    return Chart(f"importance_{measure}", MEASURES[measure].title, reading, numbers, picture)
+    plot = RowPlot(list(shown["predictor"]), Axis(label, percent=is_scaled, from_zero=True), series)
+    return Chart(f"importance_{measure}", MEASURES[measure].title, reading, numbers, plot)
 
 
 def _leaders(table: pd.DataFrame, measure: str) -> str:

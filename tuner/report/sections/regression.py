@@ -3,21 +3,22 @@
 import numpy as np
 import pandas as pd
 
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.page import Block, PageSection, TextTable
+from tuner.presentation.wording import METRICS, count, digits_for, number, percent, quote, sentences, shorten
 from tuner.report import counting
-from tuner.report.content import BLUE, GREY, INK, RED, Axis, Block, Cells, Chart, Curves, Section, Series, Table
-from tuner.report.folder import RunFolder
-from tuner.report.wording import METRICS, count, digits_for, number, percent, quote, sentences, shorten
+from tuner.report.plots import BLUE, GREY, INK, RED, Axis, Chart, Heatmap, Series, XYPlot
 from tuner.words import capital
 
 
-def regression(run: RunFolder) -> Section:
+def regression(run: RunFolder) -> PageSection:
     original = f", not in the original units of {quote(run.summary['target'])}" * (run.data["transform"] != "none")
     lead = (
         f"All of this is measured on the {run.scored_rows}, in units of {run.target}{original}. "
         "A residual is the actual value minus the prediction."
     )
     blocks: list[Block] = [_against_actual(run), _residuals(run), _residual_sizes(run), _figures(run)]
-    return Section("errors", "Hits and misses", lead, blocks)
+    return PageSection("errors", "Hits and misses", lead, blocks)
 
 
 def _against_actual(run: RunFolder) -> Chart:
@@ -28,13 +29,13 @@ def _against_actual(run: RunFolder) -> Chart:
     middles, rows = counting.middles(edges), weights[column, row]
     numbers = pd.DataFrame({"predicted": middles[column], "actual": middles[row], "rows": rows})
     limits, side, target = (edges[0], edges[-1]), edges[1] - edges[0], shorten(run.target, 30)
-    picture = Cells(
+    plot = Heatmap(
         Axis(f"Predicted {target}", limits),
         Axis(f"Actual {target}", limits),
         numbers["predicted"],
         numbers["actual"],
         0.2 + 0.8 * np.log(rows / rows.min()) / max(np.log(rows.max() / rows.min()), 1e-9),
-        ("Rows in a cell (log scale)", f"{rows.min():,.0f}", f"{rows.max():,.0f}"),
+        ("Rows in a bin (log scale)", f"{rows.min():,.0f}", f"{rows.max():,.0f}"),
         size=(side, side),
         series=[Series("Perfect", "dashed", RED, limits, limits)],
     )
@@ -44,7 +45,7 @@ def _against_actual(run: RunFolder) -> Chart:
         f"Nine in ten predictions lie from {predicted}, and nine in ten actual values from {actual}.",
         _outside(scored.weight.sum() - rows.sum()),
     )
-    return Chart("predicted_actual", "Predicted against actual", reading, numbers, picture)
+    return Chart("predicted_actual", "Predicted against actual", reading, numbers, plot)
 
 
 def _residuals(run: RunFolder) -> Chart:
@@ -68,8 +69,8 @@ def _residuals(run: RunFolder) -> Chart:
         f"and {number(mean.iloc[-1], 2)} for the highest. The band is {number(widths.iloc[0], 2)} wide at the low end "
         f"and {number(widths.iloc[-1], 2)} at the high end."
     )
-    picture = Curves(Axis(f"Predicted {shorten(run.target, 30)}"), Axis("Residual"), series, x)
-    return Chart("residuals", "Residuals by prediction", reading, numbers, picture)
+    plot = XYPlot(Axis(f"Predicted {shorten(run.target, 30)}"), Axis("Residual"), series, x)
+    return Chart("residuals", "Residuals by prediction", reading, numbers, plot)
 
 
 def _residual_sizes(run: RunFolder) -> Chart:
@@ -85,17 +86,17 @@ def _residual_sizes(run: RunFolder) -> Chart:
     )
     series = [Series("", "steps", BLUE, edges, shares), Series("", "rule", INK, [0])]
     axes = Axis(f"Residual of {shorten(run.target, 30)}"), Axis("Share of rows", percent=True, from_zero=True)
-    picture = Curves(*axes, series, counting.middles(edges))
-    return Chart("residual_sizes", "Sizes of the residuals", reading, numbers, picture)
+    plot = XYPlot(*axes, series, counting.middles(edges))
+    return Chart("residual_sizes", "Sizes of the residuals", reading, numbers, plot)
 
 
-def _figures(run: RunFolder) -> Table:
+def _figures(run: RunFolder) -> TextTable:
     rows = [
         [METRICS[name].name, METRICS[name].show(run.score("forest", name), 4), capital(METRICS[name].meaning)]
         for name in ("rmse", "mae", "r_squared")
     ]
     reading = f"RMSE and MAE are in units of {run.target}; R squared has none."
-    return Table("The misses in three figures", reading, ["Figure", "Value", "Meaning"], rows, text_columns=(0, 2))
+    return TextTable("The misses in three figures", reading, ["Figure", "Value", "Meaning"], rows, text_columns=(0, 2))
 
 
 def _outside(rows: float) -> str:

@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from tuner.report.content import Block, Listing, Section, Table
-from tuner.report.folder import RunFolder
-from tuner.report.wording import number
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.page import Block, Listing, PageSection, TextTable
+from tuner.presentation.wording import number
 from tuner.words import listing
 
 LONGEST_CONFIG = 30_000
@@ -37,7 +37,7 @@ NEUTRAL: dict[str, Any] = {
 }
 
 
-def reproduce(run: RunFolder) -> Section:
+def reproduce(run: RunFolder) -> PageSection:
     blocks: list[Block] = [
         _provenance(run),
         _timings(run),
@@ -50,7 +50,7 @@ def reproduce(run: RunFolder) -> Section:
         "Running tuner tune on this run's config.yaml, with the same data, gives the same numbers. Other packages "
         "draw other random numbers, so with the settings below expect close figures, not equal ones."
     )
-    return Section("reproduce", "To reproduce", lead, blocks)
+    return PageSection("reproduce", "To reproduce", lead, blocks)
 
 
 def _config(run: RunFolder) -> Listing:
@@ -61,23 +61,23 @@ def _config(run: RunFolder) -> Listing:
     return Listing("config.yaml", config[:LONGEST_CONFIG] + cut)
 
 
-def _provenance(run: RunFolder) -> Table:
+def _provenance(run: RunFolder) -> TextTable:
     rows = [
         ["Seed", str(run.details["seed"])],
         ["Data hash", run.data["digest"]],
         *map(list, run.details["versions"].items()),
     ]
-    return Table("Seed, data and versions", "", ["Item", "Value"], rows, text_columns=(0, 1))
+    return TextTable("Seed, data and versions", "", ["Item", "Value"], rows, text_columns=(0, 1))
 
 
-def _timings(run: RunFolder) -> Table:
+def _timings(run: RunFolder) -> TextTable:
     # The report's own time and the total are left out: they are not known yet, and a rebuilt report should not differ.
     seconds = {stage: taken for stage, taken in run.summary["seconds"].items() if stage not in ("report", "total")}
     rows = [
         [STAGES.get(stage, stage.capitalize()), f"{taken:,.2f}"] for stage, taken in seconds.items() if taken >= 0.005
     ]
     reading = f"Together, these stages took {number(sum(seconds.values()), 2)} seconds."
-    return Table("Timings", reading, ["Stage", "Seconds"], rows)
+    return TextTable("Timings", reading, ["Stage", "Seconds"], rows)
 
 
 def _changed(run: RunFolder) -> dict[str, Any]:

@@ -2,34 +2,35 @@
 
 import pandas as pd
 
-from tuner.report.content import BLUE, INK, Axis, Block, Chart, Rows, Section, Series, Table
-from tuner.report.folder import RunFolder
-from tuner.report.verdict import outcome_against
-from tuner.report.wording import METRICS, count, sentences
-from tuner.words import MODEL_NAMES, PART_NAMES, capital, listing
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.outcome import RELATIONS
+from tuner.presentation.page import Block, PageSection, TextTable
+from tuner.presentation.wording import METRICS, count, sentences
+from tuner.report.plots import BLUE, INK, Axis, Chart, RowPlot, Series
+from tuner.words import PART_NAMES, capital, listing, model_name
 
-BASELINES = {"default_forest": "the untuned forest", "linear": "the linear model", "constant": "the constant"}
 
-
-def scores(run: RunFolder) -> Section:
-    lead = sentences(
-        "Three baselines were fitted on the same training rows:",
-        f"an untuned forest of {count(run.untuned_trees, 'tree')},",
-        f"{'logistic' if run.classes else 'linear'} regression, and a constant that ignores the predictors.",
-    )
+def scores(run: RunFolder) -> PageSection:
+    described = {
+        "default_forest": f"an untuned forest of {count(run.untuned_trees, 'tree')}",
+        "linear": f"{'logistic' if run.classes else 'linear'} regression",
+        "constant": "a constant that ignores the predictors",
+    }
+    rivals = [described.get(model, _in_sentence(model)) for model in run.rivals]
+    lead = f"The same training rows were used to fit {listing(rivals, 10)}."
     parts = sorted((part for part in PART_NAMES if run.summary["scores"]["forest"].get(part)), key=run.part.__ne__)
-    return Section("scores", "Scores", lead, [_table(run, parts), *_differences(run)])
+    return PageSection("scores", "Scores", lead, [_table(run, parts), *_differences(run)])
 
 
-def _table(run: RunFolder, parts: list[str]) -> Table:
+def _table(run: RunFolder, parts: list[str]) -> TextTable:
     by_model = run.summary["scores"]
     metrics = [name for name in METRICS if name in by_model["forest"][parts[0]]]
     rows = []
     for part in parts:
         rows.append([f"{capital(PART_NAMES[part])} rows"])
-        for model, name in MODEL_NAMES.items():
-            if figures := (by_model.get(model) or {}).get(part):
-                rows.append([name, *(METRICS[metric].show(figures.get(metric), 4) for metric in metrics)])
+        for model, by_part in by_model.items():
+            if figures := (by_part or {}).get(part):
+                rows.append([model_name(model), *(METRICS[metric].show(figures.get(metric), 4) for metric in metrics)])
             if (model, part) == ("forest", run.part):
                 for end in ("low", "high"):
                     ends = (METRICS[metric].show(run.details["intervals"][metric][end], 4) for metric in metrics)
@@ -42,11 +43,11 @@ def _table(run: RunFolder, parts: list[str]) -> Table:
         "The linear model has no out-of-bag rows, so 5-fold cross-validation stands in."
         * bool((by_model.get("linear") or {}).get("oob")),
     )
-    return Table("Every score", reading, ["Model", *(capital(METRICS[name].name) for name in metrics)], rows)
+    return TextTable("Every score", reading, ["Model", *(capital(METRICS[name].name) for name in metrics)], rows)
 
 
 def _differences(run: RunFolder) -> list[Block]:
-    outcomes = {model: outcome for model in BASELINES if (outcome := outcome_against(run, model)) != "unknown"}
+    outcomes = {model: outcome for model in run.rivals if (outcome := run.outcome_against(model)) != "unknown"}
     if not outcomes:
         return []
     gaps = pd.DataFrame([run.summary["differences"][model] for model in outcomes], index=list(outcomes))
@@ -56,25 +57,24 @@ def _differences(run: RunFolder) -> list[Block]:
     gaps = gaps.drop("constant") if is_far else gaps
     numbers = pd.DataFrame(
         {
-            "baseline": [MODEL_NAMES[model] for model in gaps.index],
+            "baseline": [model_name(model) for model in gaps.index],
             "lead": 0 - gaps["value"],
             "low": 0 - gaps["high"],
             "high": 0 - gaps["low"],
         }
     )
-    verbs = {"better": "is clearly ahead of", "level": "is not clearly apart from", "worse": "is clearly behind"}
     clauses = [
-        f"{verb} {listing([BASELINES[model] for model in outcomes if outcomes[model] == outcome])}"
-        for outcome, verb in verbs.items()
+        f"{relation} {listing([_in_sentence(model) for model in outcomes if outcomes[model] == outcome])}"
+        for outcome, relation in RELATIONS.items()
         if outcome in outcomes.values()
     ]
     reading = (
-        f"On {run.scored_rows}, the forest {'; it '.join(clauses)}. "
+        f"On {run.scored_rows}, the forest is {'; it is '.join(clauses)}. "
         "Lines are 95% intervals of the row-by-row difference; one that touches zero could be chance."
         + " The constant is too far behind to draw." * bool(is_far)
         + " These rows chose the settings, which flatters the forest." * run.summary["headline"]["optimistic"]
     )
-    picture = Rows(
+    plot = RowPlot(
         list(numbers["baseline"]),
         Axis(f"The forest's lead in {run.metric.name} (right is better)", percent=run.metric.is_share),
         [
@@ -82,4 +82,8 @@ def _differences(run: RunFolder) -> list[Block]:
             Series("", "dots", BLUE, numbers["lead"], low=numbers["low"], high=numbers["high"]),
         ],
     )
-    return [Chart("baselines", "Lead over each baseline", reading, numbers, picture)]
+    return [Chart("baselines", "Lead over each baseline", reading, numbers, plot)]
+
+
+def _in_sentence(model: str) -> str:
+    return f"the {model_name(model).lower()}"

@@ -6,21 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tuner.report.content import Branch, Chart, Section
-from tuner.report.folder import RunFolder
-from tuner.report.wording import count, digits_for, number, percent, plain, quote, shorten
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.page import PageSection
+from tuner.presentation.wording import count, digits_for, number, percent, plain, quote, shorten
+from tuner.report.plots import Chart, TreeNode
 
 Node = dict[str, Any]
 SIDES = ("left", "right")
 
 
-def tree(run: RunFolder) -> Section:
+def tree(run: RunFolder) -> PageSection:
     root = run.details.get("tree")
     lead = (
         f"The forest combines {count(run.final['iterations'], 'tree')}, each grown on its own random draw of rows and "
         "predictors. This is the first, to show how they work; it is not a summary of the forest."
     )
-    return Section("tree", "One tree", lead, [_chart(run, root)] if root else [])
+    return PageSection("tree", "One tree", lead, [_chart(run, root)] if root else [])
 
 
 def _chart(run: RunFolder, root: Node) -> Chart:
@@ -28,11 +29,11 @@ def _chart(run: RunFolder, root: Node) -> Chart:
     strengths = [_strength(run, node) for _, _, node in nodes]
     low, high, digits = min(strengths), max(strengths), digits_for(strengths)
 
-    def branch(subject: str, condition: str, node: Node) -> Branch:
+    def branch(subject: str, condition: str, node: Node) -> TreeNode:
         shade = 0.8 * (_strength(run, node) - low) / (high - low) if high > low else 0
         rows = "" if node is root else f"{percent(node['share'], 0)} of rows · "
         children = [branch(*child) for child in _children(run, node)]
-        return Branch(subject, condition, rows + _outcome(run, node, digits), shade, children)
+        return TreeNode(subject, condition, rows + _outcome(run, node, digits), shade, children)
 
     numbers = pd.DataFrame(
         [[depth, test, node["share"], _outcome(run, node, digits)] for depth, test, node in nodes],

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from tuner.report.content import BLUE, GREEN, GREY, INK, RED, Axis, Cells, Chart, Curves, Section, Series, Style
-from tuner.report.folder import RunFolder
-from tuner.report.wording import count, names, number, plain, sentences
+from tuner.presentation.folder import RunFolder
+from tuner.presentation.page import PageSection
+from tuner.presentation.wording import count, names, number, plain, sentences
+from tuner.report.plots import BLUE, GREEN, GREY, INK, RED, Axis, Chart, Heatmap, Series, Style, XYPlot
 from tuner.words import PART_NAMES, capital, listing
 
 CURVES: dict[str, tuple[Style, str]] = {"oob": ("line", BLUE), "validation": ("dashed", RED)}
@@ -19,7 +20,7 @@ AXIS_LABELS = {
 }
 
 
-def tuning(run: RunFolder) -> Section:
+def tuning(run: RunFolder) -> PageSection:
     where = PART_NAMES[run.search["choose_on"]]
     folds = (
         f", pooled over {run.search['folds']} folds (out-of-bag curves are the last fold's)"
@@ -38,7 +39,7 @@ def tuning(run: RunFolder) -> Section:
         "Ties are judged row by row, which is sharper than the band." * bool(run.swept),
     )
     charts = [*_iterations(run), *_settings(run), *_selection(run), *_costs(run)]
-    return Section("tuning", "Tuning", lead, charts, run.details.get("notes") or [])
+    return PageSection("tuning", "Tuning", lead, charts, run.details.get("notes") or [])
 
 
 def _iterations(run: RunFolder) -> Iterator[Chart]:
@@ -48,9 +49,9 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
     if not parts:
         return
     series, show = _curves(run, numbers, numbers["iterations"]), run.metric.show
-    elbow, endless = run.search.get("elbow"), run.search.get("endless")
-    if endless is not None:
-        series.append(Series("Endless forest", "level", GREY, y=[endless]))
+    elbow, limit = run.search.get("elbow"), run.search.get("endless")
+    if limit is not None:
+        series.append(Series("Limit of many trees", "level", GREY, y=[limit]))
     if elbow:
         series.append(Series("Elbow", "rule", INK, [elbow]))
     known = numbers.dropna(subset=parts[0])
@@ -67,13 +68,13 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
         f"Past the elbow at {elbow:,}, more trees change little."
         if elbow
         else "No elbow was found." * (len(known) > 1),
-        f"An endless forest would reach about {show(endless)}." if endless is not None else "",
+        f"The limit of many trees is about {show(limit)}." if limit is not None else "",
         f"The final forest has {count(run.final['iterations'], 'tree')}.",
     )
-    picture = Curves(
+    plot = XYPlot(
         _number_axis("Number of trees", numbers["iterations"]), _error_axis(run), series, numbers["iterations"]
     )
-    yield Chart("iterations", f"{capital(run.metric.name)} by number of trees", reading, numbers, picture)
+    yield Chart("iterations", f"{capital(run.metric.name)} by number of trees", reading, numbers, plot)
 
 
 def _settings(run: RunFolder) -> Iterator[Chart]:
@@ -94,8 +95,8 @@ def _comparable(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     parts = _parts(table)
     if all(f"{part}_endless" in table and table[f"{part}_endless"].notna().any() for part in parts):
         ends = ("", "_low", "_high")
-        endless = {part + end: table.get(f"{part}_endless{end}", np.nan) for part in parts for end in ends}
-        return table.assign(**endless), "Figures are estimates for an endless forest."
+        limits = {part + end: table.get(f"{part}_endless{end}", np.nan) for part in parts for end in ends}
+        return table.assign(**limits), "Figures are estimates for the limit of many trees."
     return table, "Clear losers got fewer trees, which makes them look a little worse." * (table["trees"].nunique() > 1)
 
 
@@ -143,8 +144,8 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     best = merit.fillna(-np.inf).argmax()
     passed_over = _passed_over(run, numbers["trees"].iloc[best], f"The value {texts[best]}") * (not chosen[best])
     reading = sentences(f"At {held}, {span}" if held else capital(span), choice, passed_over, caveat)
-    picture = Curves(axis, _error_axis(run), series, x)
-    return Chart(setting, f"{capital(run.metric.name)} by {setting}", reading, numbers, picture)
+    plot = XYPlot(axis, _error_axis(run), series, x)
+    return Chart(setting, f"{capital(run.metric.name)} by {setting}", reading, numbers, plot)
 
 
 def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
@@ -156,7 +157,7 @@ def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
     merit = numbers[part] if run.metric.higher_is_better else -numbers[part]
     best, worst = numbers.loc[merit.idxmax()], numbers.loc[merit.idxmin()]
     ties, chosen = (numbers["tie"] == 1).to_numpy(), (numbers["chosen"] == 1).to_numpy()
-    picture = Cells(
+    plot = Heatmap(
         Axis(AXIS_LABELS["numvars"], names=[plain(value) for value in numvars]),
         Axis("lsize", names=[plain(value) for value in lsizes]),
         column,
@@ -169,13 +170,15 @@ def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
         ],
     )
     reading = sentences(
-        f"Darker is better. The best cell is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
+        f"Darker is better. The best setting is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
         f"{show(best[part])}; the worst scores {show(worst[part])}.",
-        _passed_over(run, best["trees"], "That best cell") * (not best["chosen"]),
-        f"Of {len(numbers):,} cells, {ties.sum():,} tie for best." if ties.sum() > 1 else "No other cell ties.",
+        _passed_over(run, best["trees"], "That best setting") * (not best["chosen"]),
+        f"Of {len(numbers):,} settings drawn, {ties.sum():,} tie for best."
+        if ties.sum() > 1
+        else "No other setting drawn ties.",
         caveat,
     )
-    return Chart("surface", "numvars and lsize together", reading, numbers, picture)
+    return Chart("surface", "numvars and lsize together", reading, numbers, plot)
 
 
 def _passed_over(run: RunFolder, trees: float, subject: str) -> str:
@@ -203,8 +206,8 @@ def _selection(run: RunFolder) -> Iterator[Chart]:
         f"{f' ({names(selected, 12)})' if selected else ''}. It scores {show(chosen['error'])}, against "
         f"{show(whole['error'])} for {whole['predictors']:,.0f}, on rows that took no part in ranking them."
     )
-    picture = Curves(_number_axis("Predictors kept", kept), _error_axis(run), series, kept)
-    yield Chart("selection", f"{capital(run.metric.name)} by predictors kept", reading, numbers, picture)
+    plot = XYPlot(_number_axis("Predictors kept", kept), _error_axis(run), series, kept)
+    yield Chart("selection", f"{capital(run.metric.name)} by predictors kept", reading, numbers, plot)
 
 
 def _costs(run: RunFolder) -> Iterator[Chart]:
@@ -233,9 +236,9 @@ def _costs(run: RunFolder) -> Iterator[Chart]:
         Series("Other settings", "rings", BLUE, seconds[~chosen], error[~chosen]),
         Series("Chosen", "dots", RED, seconds[chosen], error[chosen]),
     ]
-    picture = Curves(Axis("Seconds per 100 trees, on one thread", from_zero=True), _error_axis(run), series, seconds)
+    plot = XYPlot(Axis("Seconds per 100 trees, on one thread", from_zero=True), _error_axis(run), series, seconds)
     reading = sentences("Times are for 100 trees.", *(f"{name} {described(cost)}." for name, cost in told))
-    yield Chart("time", f"{capital(run.metric.name)} by time to fit", reading, numbers, picture)
+    yield Chart("time", f"{capital(run.metric.name)} by time to fit", reading, numbers, plot)
 
 
 def _parts(table: pd.DataFrame) -> list[str]:

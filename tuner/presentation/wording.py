@@ -1,17 +1,17 @@
-"""How the report spells numbers, lists and metrics."""
+"""How pages spell numbers, lists and metrics."""
 
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from tuner.words import METRIC_NAMES, listing
 
 UNDEFINED = "undefined"
 
 
-def is_defined(value: Any) -> bool:
+def is_defined(value: float | None) -> TypeGuard[float]:
     return value is not None and not math.isnan(value)
 
 

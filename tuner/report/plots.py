@@ -1,4 +1,4 @@
-"""What a report is made of: plain records that hold numbers and words, and know nothing of drawing or HTML."""
+"""What a chart shows: plain records that hold numbers and words, and know nothing of drawing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+
+from tuner.presentation.page import Block
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, RED, GREEN, PINK, SKY, AMBER = PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
@@ -40,7 +42,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Curves:
+class XYPlot:
     """Marks on two axes. `hover` is the x of each row of the chart's table."""
 
     x: Axis
@@ -50,7 +52,7 @@ class Curves:
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowPlot:
     """One named row per row of the chart's table. Each series gives an x, and perhaps an interval, for every row."""
 
     names: Sequence[str]
@@ -60,7 +62,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Cells:
+class Heatmap:
     """A shaded grid. Its cells are the rows of the chart's table: a place, and a shade from 0 (pale) to 1 (dark)."""
 
     x: Axis
@@ -75,54 +77,25 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Branch:
+class TreeNode:
     """A node of a tree diagram: the test that leads to it, what it predicts, and a shade from 0 to 1."""
 
     subject: str
     condition: str
     outcome: str
     shade: float
-    children: Sequence[Branch] = ()
+    children: Sequence[TreeNode] = ()
 
 
-Picture = Curves | Rows | Cells | Branch
+Plot = XYPlot | RowPlot | Heatmap | TreeNode
 
 
 @dataclass(frozen=True)
-class Chart:
+class Chart(Block):
+    template = "chart.html.j2"
+
     name: str  # the stem of its files in figures/
     title: str
     reading: str  # what it shows in this run
     numbers: pd.DataFrame
-    picture: Picture
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    reading: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    text_columns: Sequence[int] = (0,)  # the others are figures, and align right
-    wide: bool = False
-
-
-@dataclass(frozen=True)
-class Listing:
-    """Text to copy, such as a config or a command."""
-
-    title: str
-    code: str
-    remarks: Sequence[str] = ()
-
-
-Block = Chart | Table | Listing
-
-
-@dataclass(frozen=True)
-class Section:
-    anchor: str
-    title: str
-    lead: str
-    blocks: Sequence[Block]
-    remarks: Sequence[str] = ()
+    plot: Plot

@@ -4,9 +4,8 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from tuner.words import METRIC_NAMES, MODEL_NAMES, PART_NAMES, capital, figure
-
-_BASELINES = ("default_forest", "linear", "constant")
+from tuner.presentation.outcome import RELATIONS, outcome_of
+from tuner.words import METRIC_NAMES, PART_NAMES, capital, figure, model_name
 
 
 def as_text(summary: dict[str, Any], report: Path) -> str:
@@ -36,15 +35,8 @@ def _lines(summary: dict[str, Any], report: Path) -> list[tuple[str, str]]:
         ("Chosen", ", ".join(f"{key} {value}" for key, value in summary["chosen"].items())),
         (capital(METRIC_NAMES[metric]), score),
     ]
-    for model in _BASELINES:
-        value = summary["scores"][model][part][metric]
-        lines.append((MODEL_NAMES[model], figure(value) + _verdict(summary["differences"][model])))
+    for model, gap in summary["differences"].items():
+        relation = RELATIONS.get(outcome_of(gap["low"], gap["high"]))
+        verdict = f"; the tuned forest is {relation} this" if relation else ""
+        lines.append((model_name(model), figure(summary["scores"][model][part][metric]) + verdict))
     return [*lines, ("Report", str(report))]
-
-
-def _verdict(gap: dict[str, float | None]) -> str:
-    if gap["low"] is None or gap["high"] is None:
-        return ""
-    if gap["high"] < 0:
-        return ", worse than the tuned forest"
-    return ", better than the tuned forest" if gap["low"] > 0 else ", no clear difference"

@@ -1,4 +1,4 @@
-"""A run folder, read back. The report is made from this alone, never from the data file."""
+"""A run folder, read back. Pages are made from this alone, never from the data file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tuner.report.wording import METRICS, Metric, count, shorten
-from tuner.run_format import damaged, read_json, run_file
+from tuner.presentation.outcome import Outcome, outcome_of
+from tuner.presentation.wording import METRICS, Metric, count, shorten
+from tuner.run_format import IMPORTANCE_MEASURES, damaged, read_json, run_file
 from tuner.storage import read_table
 from tuner.words import PART_NAMES, capital
 
@@ -68,7 +69,7 @@ class RunFolder:
     def scored_rows(self) -> str:
         return count(len(self.scored.actual), f"{PART_NAMES[self.part]} row")
 
-    def outcome(self, index: int) -> str:
+    def class_label(self, index: int) -> str:
         """A class in words that stand alone: a bare 1 or yes says nothing without the target's name."""
         return f"{shorten(self.summary['target'], 40)} = {shorten(self.classes[index], 40)}"
 
@@ -76,6 +77,15 @@ class RunFolder:
         """A model's figure, by default in the run's metric and on the rows that give the headline."""
         parts = self.summary["scores"].get(model) or {}
         return (parts.get(part or self.part) or {}).get(metric or self.summary["metric"])
+
+    @property
+    def rivals(self) -> list[str]:
+        """The models that the run sets against its own."""
+        return list(self.summary["differences"])
+
+    def outcome_against(self, model: str) -> Outcome:
+        gap = self.summary["differences"].get(model) or {}
+        return outcome_of(gap.get("low"), gap.get("high"))
 
     @cached_property
     def config(self) -> str:
@@ -97,6 +107,15 @@ class RunFolder:
     @cached_property
     def importance(self) -> pd.DataFrame:
         return self.table("importance.csv", "predictor")
+
+    @property
+    def measures(self) -> list[str]:
+        """The measures of importance that the run has, the fairest first."""
+        return [name for name in IMPORTANCE_MEASURES if name in self.importance and self.importance[name].notna().any()]
+
+    def ranked_by(self, measure: str) -> pd.DataFrame:
+        """importance.csv, the most important predictor first."""
+        return self.importance.sort_values(measure, ascending=False, kind="stable")
 
     @cached_property
     def scored(self) -> Scored:

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from tuner.report.wording import METRICS, count, digits_for, number, percent, plain, quote, shorten
+from tuner.presentation.wording import METRICS, count, digits_for, number, percent, plain, quote, shorten
 from tuner.words import figure, listing
 
 
