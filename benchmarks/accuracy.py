@@ -18,7 +18,7 @@ import pandas as pd
 
 from benchmarks import tables
 from benchmarks.peers import new_forest, predictions, print_header, print_row
-from forest import Model, Schema
+from forest import ForestMember, Model, Schema
 
 TABLES = ("credit", "news", "adult", "letter", "wine", "flights", "bank", "california", "ames", "digits")
 
@@ -40,7 +40,7 @@ def compare(table: tables.Table, seeds: int, **parameters: Any) -> list[object]:
     peer, *own = np.array(losses).T
     ratios = [f"{np.mean(loss / peer):.3f} ± {np.std(loss / peer, ddof=1) / seeds**0.5:.3f}" for loss in own]
     classes = tuple(map(str, range(ours.trees_.n_classes)))
-    Model(ours.trees_, Schema.infer(pd.DataFrame(values[:1])), classes).save(file := io.BytesIO())
+    Model((ForestMember(ours.trees_),), Schema.infer(pd.DataFrame(values[:1])), classes).save(file := io.BytesIO())
     return [float(peer.mean()), *[*ratios, ""][:2], file.tell() / len(pickle.dumps(theirs))]
 
 

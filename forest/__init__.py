@@ -8,6 +8,7 @@ lazy from forest.estimators import RandomForestClassifier, RandomForestRegressor
 lazy from forest.growth import fit, grow, sweep, tally_bytes
 lazy from forest.importance import MEASURES, Importance, importance_bytes, importances
 lazy from forest.kernels.nodes import MAX_TREES
+lazy from forest.members import BoostedMember, ForestMember, LinearMember, Member, inverse_link
 lazy from forest.model import Model
 lazy from forest.prediction import apply, choose_class, predict, staged_predictions
 lazy from forest.sampling import in_bag
@@ -21,10 +22,14 @@ lazy from forest.workspace import workspace_bytes
 __all__ = [
     "MAX_TREES",
     "MEASURES",
+    "BoostedMember",
     "Column",
     "Dataset",
+    "ForestMember",
     "Grid",
     "Importance",
+    "LinearMember",
+    "Member",
     "Model",
     "RandomForestClassifier",
     "RandomForestRegressor",
@@ -43,6 +48,7 @@ __all__ = [
     "importances",
     "in_bag",
     "in_order",
+    "inverse_link",
     "predict",
     "staged_predictions",
     "sweep",

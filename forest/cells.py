@@ -4,7 +4,7 @@ import numpy as np
 
 from forest.kernels.descent import LANES, Cells, Routes
 from forest.kernels.predict import Walks, find_leaves
-from forest.trees import Trees, level_starts
+from forest.trees import Trees, level_slots
 
 _NO_COLUMNS, _NO_SLOTS = np.zeros(0, np.int64), np.zeros((0, 0), np.int32)
 _CACHED_CELLS = 2**15  # what a core's own cache holds beside a small tree
@@ -23,21 +23,15 @@ def lay_out(values: np.ndarray, trees: Trees) -> Cells:
     """Where there are categories the kernels write to the cells, so each thread needs its own."""
     rows, columns = values.shape
     values = np.require(values, np.float64, ("C", "A", "W", "E"))
-    if trees.level_ranks.size == 0 and trees.n_classes <= 2 * columns and not np.isnan(values.min(initial=0)):
+    if trees.level_ranks.size == 0 and trees.n_outputs <= 2 * columns and not np.isnan(values.min(initial=0)):
         return Cells(values.reshape(-1), rows, columns, 1, 0, _NO_COLUMNS, _NO_SLOTS)
-    cells = np.zeros(2 * values.size + trees.n_classes)
+    cells = np.zeros(2 * values.size + trees.n_outputs)
     pairs = cells[: 2 * values.size].reshape(rows, columns, 2)
     np.fmax(values, -np.inf, out=pairs[:, :, 0])
     pairs[:, :, 1] = values
     categorical = np.flatnonzero(trees.level_counts >= 0)
-    slots = level_slots(values.take(categorical, axis=1), trees, categorical)
+    slots = level_slots(values.take(categorical, axis=1), trees.level_counts, categorical)
     return Cells(cells, rows, 2 * columns, 0, len(categorical), categorical, slots)
-
-
-def level_slots(levels: np.ndarray, trees: Trees, predictors: np.ndarray) -> np.ndarray:
-    """Where a row of `Trees.level_ranks` holds each of levels[rows, predictors]. No code can point outside it."""
-    bounded = np.minimum(np.fmax(levels, -1), trees.level_counts[predictors])  # missing becomes -1
-    return bounded.astype(np.int32) + (level_starts(trees.level_counts)[predictors] + 1).astype(np.int32)
 
 
 def new_walks(routes: Routes, cells: Cells) -> Walks:

@@ -14,7 +14,7 @@ from forest.kernels.nodes import MAX_TREES
 from forest.settings import Grid, Settings
 from forest.tally import Tally, channel_count
 from forest.threads import StopFlag, Stopped, in_order
-from forest.trees import Trees
+from forest.trees import Trees, output_count
 from forest.workspace import new_work, packed_work
 
 _ROWS_PER_BLOCK = 2**21  # trees times rows: bounds the memory in flight, and is far above a block's fixed cost
@@ -25,18 +25,23 @@ def grow(dataset: Dataset, settings: Settings, trees: range, stop: StopFlag | No
     _check(dataset, settings, settings.grid, trees)
     work = new_work(dataset, settings, settings.grid, trees, None, stop or StopFlag())
     store, scale = work.store, dataset.target_range.scale
-    parts = [store.nodes[: work.tree[0]["start"]].view(np.uint8).copy() for _ in _run(work, trees)]
+    nodes, weights = [], []
+    for _ in _run(work, trees):
+        nodes.append(store.nodes[: work.tree[0]["start"]].view(np.uint8).copy())
+        weights.append(store.leaf_weights[: work.tree[0]["start"]].copy())
     uses = store.uses[: store.use_starts[-1]].copy()
     with np.errstate(over="ignore"):
         for gain in ("gain", "rforest_gain"):
             uses[gain] = uses[gain] * scale * scale
     return Trees(
-        nodes=(np.concatenate(parts) if len(parts) > 1 else parts[0]).view(store.nodes.dtype),
+        nodes=(np.concatenate(nodes) if len(nodes) > 1 else nodes[0]).view(store.nodes.dtype),
+        leaf_weights=np.concatenate(weights),
         starts=np.concatenate([[0], np.cumsum(store.sizes)]),
         level_counts=dataset.level_counts,
         level_ranks=work.table.level_ranks,
         uses=uses,
         use_starts=store.use_starts,
+        n_outputs=output_count(dataset.n_classes),
         n_classes=dataset.n_classes,
         target_scale=scale,
     )

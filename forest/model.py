@@ -1,6 +1,7 @@
-"""A fitted forest with all that it needs to score a new table."""
+"""A fitted model with all that it needs to score a new table."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 from os import PathLike
 from typing import IO, Any
 
@@ -8,39 +9,103 @@ import numpy as np
 import pandas as pd
 
 from forest import model_file
-from forest.cells import level_slots
-from forest.prediction import predict
+from forest.members import ForestMember, LinearMember, Member, check_members
 from forest.sampling import draw
 from forest.schema import Schema
 from forest.settings import Settings
-from forest.trees import Trees
+from forest.trees import Trees, level_slots
 lazy from forest.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    trees: Trees
+    """A weighted sum of fitted members, with all that it needs to score a new table.
+
+    Parameters
+    ----------
+    members : tuple of ForestMember, BoostedMember or LinearMember
+        Their weights are at least 0 and add up to 1.
+    schema : Schema
+        The predictors, which every member reads in this order.
+    classes : tuple of str, default=()
+        The names of the classes, in the order of the probabilities. A numeric target has none.
+    metadata : dict, default={}
+        Any JSON, to be saved with the model.
+    """
+
+    members: tuple[Member, ...]
     schema: Schema
-    classes: tuple[str, ...] = ()  # none for regression
-    metadata: dict[str, Any] = field(default_factory=dict)  # any JSON, saved with the forest
+    classes: tuple[str, ...] = ()
+    metadata: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if len(self.classes) != self.trees.n_classes:
-            raise ValueError(f"the trees know {self.trees.n_classes} classes, but {len(self.classes)} are named")
-        if not np.array_equal(self.schema.level_counts, self.trees.level_counts):
-            raise ValueError("the trees were grown on other columns or levels than the schema's")
+        check_members(self.members, self.schema.level_counts, len(self.classes))
 
     def predict(self, frame: pd.DataFrame, threads: int = 1) -> np.ndarray:
-        """Means, or probabilities[rows, classes]."""
-        return predict(self.trees, self.schema.matrix(frame), threads)
+        """Score a table.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            Its columns are found by name, and others are ignored.
+        threads : int, default=1
+            The result is the same on any number.
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, classes)
+            Numbers, or a column of probabilities for each of `classes`.
+        """
+        return self.predict_matrix(self.schema.matrix(frame), threads)
+
+    def predict_matrix(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
+        """The same as `predict`, for a matrix that `schema.matrix` has made."""
+        return reduce(np.add, (member.weight * member.predict(values, threads) for member in self.members))
 
     def save(self, file: str | PathLike[str] | IO[bytes]) -> None:
-        model_file.write(file, self.trees, self.schema, self.classes, self.metadata)
+        """Write the model as NumPy arrays in a zip, with no pickle and no training rows.
+
+        Parameters
+        ----------
+        file : path or binary file
+            A path is used as it is, with no suffix added.
+        """
+        model_file.write(file, self.members, self.schema, self.classes, self.metadata)
 
     @classmethod
     def load(cls, path: str | PathLike[str], threads: int = 1) -> Model:
-        """Raises ValueError unless the file is a sound model. Nothing in it is run as code."""
+        """Read and check a model that this release or an earlier one saved. Nothing in it is run as code.
+
+        Parameters
+        ----------
+        path : path
+            The file, such as a run's model.npz.
+        threads : int, default=1
+            More threads open a large model sooner.
+
+        Returns
+        -------
+        Model
+
+        Raises
+        ------
+        ValueError
+            If the file is damaged, is not a model, or has a later format.
+        """
         return cls(*model_file.read(path, threads))
+
+    @property
+    def n_trees(self) -> int:
+        """The number of trees in all members."""
+        return sum(len(member.trees) for member in self.members if not isinstance(member, LinearMember))
+
+    @property
+    def trees(self) -> Trees:
+        """The trees of the model's forest. A model without a forest raises AttributeError."""
+        for member in self.members:
+            if isinstance(member, ForestMember):
+                return member.trees
+        raise AttributeError("This model has no forest among its members.")
 
     def top_levels(self, dataset: Dataset, settings: Settings, tree: int = 0, depth: int = 3) -> dict[str, Any]:
         """The top of a tree as nested JSON records. Splits store no values, so this takes the data it was grown on.
@@ -74,7 +139,7 @@ class Model:
     def _goes_right(self, tree: int, cut: float, column: int, values: np.ndarray) -> np.ndarray:
         predictor, missing_right = divmod(column, 2)
         if self.trees.level_counts[predictor] >= 0:
-            slots = level_slots(values[:, np.newaxis], self.trees, np.array([predictor]))
+            slots = level_slots(values[:, np.newaxis], self.trees.level_counts, np.array([predictor]))
             return self.trees.level_ranks[tree, slots[:, 0]] > cut
         return np.where(np.isnan(values), bool(missing_right), values > cut)
 

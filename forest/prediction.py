@@ -23,8 +23,16 @@ _WALKS_FOR_A_THREAD = 20_000  # fewer take less time than starting a thread
 def predict(trees: Trees, values: np.ndarray, threads: int = 1) -> np.ndarray:
     """Means, or probabilities[rows, classes]. A row's result is the same alone and in any batch."""
     sums = np.zeros((len(values), channel_count(trees.n_classes)))
-    _add_trees(trees, range(len(trees)), values, _NONE_DRAWN, TargetRange(trees.target_scale), sums, threads)
+    _add_trees(trees, range(len(trees)), values, _forest_sums(trees, sums, TargetRange(trees.target_scale)), threads)
     return mean_predictions(sums, len(trees), trees.n_classes, trees.target_scale)
+
+
+def sum_leaves(trees: Trees, values: np.ndarray, base: np.ndarray, threads: int = 1) -> np.ndarray:
+    """Boosted scores[rows, outputs]: each row's leaves added to `base`, one tree after another."""
+    sums = np.full((len(values), trees.n_outputs), base, np.float64)
+    totals = Sums(sums, trees.n_outputs, False, False, *TargetRange(), False, _NONE_DRAWN)
+    _add_trees(trees, range(len(trees)), values, totals, threads)
+    return sums
 
 
 def choose_class(probabilities: np.ndarray) -> np.ndarray:
@@ -83,33 +91,28 @@ def staged_tallies(
         for first in range(done, point, block_size):
             block = range(first, min(first + block_size, point))
             drawn = np.array([drawn_by(tree) for tree in block]) if drawn_by else _NONE_DRAWN
-            _add_trees(trees, block, values, drawn, target_range, tally.sums[:, 0, 0], threads)
+            _add_trees(trees, block, values, _forest_sums(trees, tally.sums[:, 0, 0], target_range, drawn), threads)
             tally.counts += len(block) - (drawn.sum(axis=0, dtype=np.int32) if drawn_by else 0)
         done = point
         yield replace(tally, counts=tally.counts.copy(), sums=tally.sums.copy())
 
 
-def _add_trees(
-    trees: Trees,
-    block: range,
-    values: np.ndarray,
-    drawn: np.ndarray,
-    target_range: TargetRange,
-    sums: np.ndarray,
-    threads: int,
-) -> None:
-    routes, n_channels = routes_of(trees, block), sums.shape[1]
-    spread = n_channels > channel_count(trees.n_classes)
+def _forest_sums(trees: Trees, sums: np.ndarray, target_range: TargetRange, drawn: np.ndarray = _NONE_DRAWN) -> Sums:
+    spread = sums.shape[1] > channel_count(trees.n_classes)
+    return Sums(sums, sums.shape[1], trees.n_classes == 0, spread, *target_range, len(drawn) > 0, drawn)
+
+
+def _add_trees(trees: Trees, block: range, values: np.ndarray, sums: Sums, threads: int) -> None:
+    routes = routes_of(trees, block)
 
     def add(part: slice) -> None:
-        cells, own, marks = lay_out(values[part], trees), sums[part], drawn[:, part]
+        cells, own, marks = lay_out(values[part], trees), sums.values[part], sums.drawn[:, part]
         order: np.ndarray | slice = slice(None)
         if len(block) >= _TREES_TO_SORT and cells.n_rows >= _ROWS_TO_SORT:
             # Rows that are close in one tree take like paths in the others, so they share cache and finish together.
             order = np.argsort(leaves_of(routes_of(trees, block[:1]), cells)[0])
             cells, marks = lay_out(values[part][order], trees), marks.take(order, axis=1) if len(marks) else marks
-        marks = np.ascontiguousarray(marks)
-        totals = Sums(own[order], n_channels, trees.n_classes, spread, *target_range, len(marks) > 0, marks)
+        totals = sums._replace(values=own[order], drawn=np.ascontiguousarray(marks))
         add_leaves(routes, cells, new_walks(routes, cells), totals)
         own[order] = totals.values
 

@@ -1,10 +1,12 @@
-"""Stored trees: a block of them, or a whole forest."""
+"""Stored trees: a block of them, a whole forest, or a booster's."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
+
+lazy from forest.kernels.nodes import USE, fill_in_splits
 
 
 def level_starts(level_counts: np.ndarray) -> np.ndarray:
@@ -13,36 +15,130 @@ def level_starts(level_counts: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(slots)]).astype(np.int64)
 
 
-def _joined_starts(parts: Iterable[np.ndarray]) -> np.ndarray:
-    return np.cumsum(np.concatenate([[0], *map(np.diff, parts)]))
+def level_slots(levels: np.ndarray, level_counts: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The slot of each of levels[rows, columns]. No code can point outside its column's slots."""
+    bounded = np.minimum(np.fmax(levels, -1), level_counts[columns])  # missing becomes -1
+    return bounded.astype(np.int32) + (level_starts(level_counts)[columns] + 1).astype(np.int32)
+
+
+def output_count(n_classes: int) -> int:
+    """How many numbers a prediction needs: the second of two classes' probability gives the first's."""
+    return n_classes if n_classes > 2 else 1
 
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """Consecutive trees. `forest.kernels.nodes` describes the records."""
+    """Consecutive trees, as arrays. `forest.kernels.nodes` describes the records.
 
-    nodes: np.ndarray  # NODE records of one tree after another
-    starts: np.ndarray  # int64[trees + 1]: where each tree begins
-    level_counts: np.ndarray  # int64[columns]: -1 unless the column is categorical
-    # int32[trees, slots]: a categorical column has a slot for missing, one per level, then one for a level never seen.
+    Attributes
+    ----------
+    nodes : ndarray of NODE records
+        One tree after another.
+    leaf_weights : ndarray of float32
+        For each of `nodes`, the training weight that reached the leaf, up to a factor per tree. It is 0 for a split,
+        and for a record that only continues a leaf. Empty for trees from a model file of format 1.
+    starts : ndarray of int64, shape (trees + 1,)
+        Where each tree begins in `nodes`, and last, where they all end.
+    level_counts : ndarray of int64, shape (columns,)
+        The number of levels of each column, or -1 where it is not categorical.
+    level_ranks : ndarray of int32, shape (trees, slots)
+        Each tree's order of the levels. A categorical column has a slot for a missing value, one per level, then one
+        for a level never seen.
+    uses : ndarray of USE records
+        One tree after another, a record for each predictor that it splits on. Only a forest just grown has any.
+    use_starts : ndarray of int64, shape (trees + 1,)
+        Where each tree begins in `uses`.
+    n_outputs : int
+        A leaf gives its value to one of this many outputs.
+    n_classes : int
+        The number of classes if leaves hold their shares. 0 if they hold means or boosted scores.
+    target_scale : float
+        For means, a power of two above half of every leaf's magnitude. Otherwise 1.
+    """
+
+    nodes: np.ndarray
+    leaf_weights: np.ndarray
+    starts: np.ndarray
+    level_counts: np.ndarray
     level_ranks: np.ndarray
-    uses: np.ndarray  # USE records of one tree after another, for the predictors that it splits on
-    use_starts: np.ndarray  # int64[trees + 1]
-    n_classes: int  # 0 for regression
-    target_scale: float  # a power of two above half of every leaf's magnitude; 1 for classes
+    uses: np.ndarray
+    use_starts: np.ndarray
+    n_outputs: int = 1
+    n_classes: int = 0
+    target_scale: float = 1.0
+
+    @classmethod
+    def of(
+        cls,
+        nodes: np.ndarray,
+        leaf_weights: np.ndarray,
+        starts: np.ndarray,
+        level_counts: np.ndarray,
+        level_ranks: np.ndarray,
+        n_outputs: int = 1,
+    ) -> Self:
+        """Trees with signed leaf values and no `uses`, as boosting makes them. The parameters are the attributes."""
+        return cls(
+            nodes=nodes,
+            leaf_weights=np.ascontiguousarray(leaf_weights, np.float32),
+            starts=np.ascontiguousarray(starts, np.int64),
+            level_counts=level_counts,
+            level_ranks=np.ascontiguousarray(level_ranks, np.int32),
+            uses=np.zeros(0, USE),
+            use_starts=np.zeros(len(starts), np.int64),
+            n_outputs=n_outputs,
+        )
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     @property
     def nbytes(self) -> int:
+        """The memory that the arrays take."""
         return sum(array.nbytes for array in self.arrays().values())
 
     def head(self, count: int) -> Self:
         """The first `count` trees, which are the forest of that size."""
         starts, use_starts = self.starts[: count + 1], self.use_starts[: count + 1]
-        nodes, ranks, uses = self.nodes[: starts[-1]], self.level_ranks[:count], self.uses[: use_starts[-1]]
-        return replace(self, nodes=nodes, starts=starts, level_ranks=ranks, uses=uses, use_starts=use_starts)
+        return replace(
+            self,
+            nodes=self.nodes[: starts[-1]],
+            leaf_weights=self.leaf_weights[: starts[-1]],
+            starts=starts,
+            level_ranks=self.level_ranks[:count],
+            uses=self.uses[: use_starts[-1]],
+            use_starts=use_starts,
+        )
+
+    def weights_and_values(self, tree: int) -> tuple[np.ndarray, np.ndarray]:
+        """The training weight and the value of every node of one tree.
+
+        Parameters
+        ----------
+        tree : int
+            The tree's index.
+
+        Returns
+        -------
+        weights : ndarray of shape (nodes,)
+            A split's weight is the sum of its children's. Without sample weights, a forest's are numbers of draws.
+        values : ndarray of shape (nodes, n_outputs)
+            A split's value is the weighted mean of its children's. For two classes it is the second one's share.
+
+        Raises
+        ------
+        ValueError
+            If the trees come from a model file of format 1, which holds no weights.
+        """
+        if len(self.leaf_weights) == 0:
+            raise ValueError(
+                "This model was saved in format 1, which lacks the training weight of each node. Tune or fit it again."
+            )
+        own = slice(self.starts[tree], self.starts[tree + 1])
+        nodes, weights = self.nodes[own].copy(), self.leaf_weights[own].astype(np.float64)
+        values = np.zeros((len(nodes), self.n_outputs))
+        fill_in_splits(nodes, weights, values)
+        return weights, values
 
     def column_totals(self, per_use: np.ndarray) -> np.ndarray:
         """Add up a number for each of `uses`, by column."""
@@ -51,19 +147,19 @@ class Trees:
     @classmethod
     def join(cls, blocks: Iterable[Self]) -> Self:
         """Blocks in tree order as one. Given a generator, it never holds the nodes twice."""
-        nodes, rest = None, []
+        nodes, weights, rest = None, np.zeros(0, np.float32), []
         for block in blocks:
             if nodes is None:
                 nodes = block.nodes[:0].copy()
-            end = len(nodes)
-            nodes.resize(end + len(block.nodes), refcheck=False)  # large blocks of memory grow without a copy
-            nodes.view(np.uint8)[end * nodes.itemsize :] = block.nodes.view(np.uint8)
-            rest.append(replace(block, nodes=nodes[:0].copy()))
+            _extend(nodes, block.nodes)
+            _extend(weights, block.leaf_weights)
+            rest.append(replace(block, nodes=nodes[:0].copy(), leaf_weights=weights[:0].copy()))
         if nodes is None:
             raise ValueError("a forest needs at least one tree")
         return replace(
             rest[0],
             nodes=nodes,
+            leaf_weights=weights if len(weights) == len(nodes) else weights[:0],
             starts=_joined_starts(block.starts for block in rest),
             level_ranks=np.concatenate([block.level_ranks for block in rest]),
             uses=np.concatenate([block.uses for block in rest]),
@@ -72,6 +168,7 @@ class Trees:
         )
 
     def arrays(self) -> dict[str, np.ndarray]:
+        """Every attribute as an array, by name."""
         return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
 
     @classmethod
@@ -79,3 +176,13 @@ class Trees:
         """The inverse of `arrays`. It checks nothing, so it is not for files from elsewhere."""
         parts: dict[str, Any] = {field.name: arrays[field.name] for field in fields(cls)}
         return cls(**{name: part.item() if part.ndim == 0 else part for name, part in parts.items()})
+
+
+def _extend(array: np.ndarray, more: np.ndarray) -> None:
+    end = array.nbytes
+    array.resize(len(array) + len(more), refcheck=False)  # large blocks of memory grow without a copy
+    array.view(np.uint8)[end:] = more.view(np.uint8)  # as bytes, since numpy copies records field by field
+
+
+def _joined_starts(parts: Iterable[np.ndarray]) -> np.ndarray:
+    return np.cumsum(np.concatenate([[0], *map(np.diff, parts)]))

@@ -65,7 +65,7 @@ def packed_work(work: Work) -> Work:
 def workspace_bytes(dataset: Dataset, grid: Grid | None = None) -> int:
     """About the most memory that one thread touches, beside the dataset and its results."""
     copies = 1 if grid is None else len(grid.numvars).bit_length()
-    per_training_row = 56 + (32 if grid is None else 0)
+    per_training_row = 56 + (40 if grid is None else 0)
     planes = (dataset.n_classes + 4) * layout.PLANE * 12
     fixed = planes + 2**21 + _PACKED_BYTES * (dataset.codes.by_row.nbytes > _BYTES_WORTH_PACKING)
     return dataset.n_rows * (32 + 4 * copies) + int(dataset.train.sum()) * per_training_row + fixed
@@ -212,9 +212,11 @@ def _aligned(size: int, dtype: type) -> np.ndarray:
 
 
 def _store(dataset: Dataset, n_drawable: int, n_trees: int) -> Store:
+    n_nodes = _NODES_PER_CALL + 2 * n_drawable if n_trees else 0
     return Store(
         wanted=n_trees > 0,
-        nodes=np.empty(_NODES_PER_CALL + 2 * n_drawable if n_trees else 0, NODE),
+        nodes=np.empty(n_nodes, NODE),
+        leaf_weights=np.empty(n_nodes, np.float32),
         room=_NODES_PER_CALL,
         sizes=np.zeros(n_trees, np.int64),
         uses=np.zeros(n_trees * min(dataset.n_columns, n_drawable), USE),

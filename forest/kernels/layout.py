@@ -185,6 +185,7 @@ class Store(NamedTuple):
 
     wanted: bool
     nodes: Pointer
+    leaf_weights: Pointer
     room: int  # no further tree starts beyond this node
     sizes: Pointer  # int64[trees]
     uses: Pointer

@@ -7,6 +7,8 @@ from forest.kernels.layout import Work
 from forest.kernels.memory import Record
 from forest.kernels.nodes import coarse, spread_term, two_parts
 
+_LIGHTEST = 2.0**-126  # a leaf's weight stays above 0 in float32
+
 
 @inlined
 def end_branch(work: Work, node: Record, branch: Record, last: int, rules: int) -> None:
@@ -17,7 +19,7 @@ def end_branch(work: Work, node: Record, branch: Record, last: int, rules: int) 
     else:
         count, outputs[0], values[0] = 1, 0, node.mean
     if work.store.wanted:
-        _store_leaf(work, branch, count)
+        _store_leaf(work, node, branch, count)
     else:
         _tally_leaf(work, branch, last, rules, count)
 
@@ -43,14 +45,14 @@ def _class_shares(work: Work, node: Record) -> int:
 
 
 @inlined
-def _store_leaf(work: Work, branch: Record, count: int) -> None:
+def _store_leaf(work: Work, node: Record, branch: Record, count: int) -> None:
     tree, search = work.tree[0], work.search
-    nodes = work.store.nodes + tree.start
-    leaf = nodes[branch.place]
+    nodes, weights = work.store.nodes + tree.start, work.store.leaf_weights + tree.start
+    leaf, weights[branch.place] = nodes[branch.place], max(node.weight, _LIGHTEST)
     leaf.cut, leaf.column = search.leaf_values[0] * work.scores.scale, search.leaf_outputs[0]
     for i in range(1, count):
         leaf.child = -tree.n_nodes
-        leaf = nodes[tree.n_nodes]
+        leaf, weights[tree.n_nodes] = nodes[tree.n_nodes], 0
         leaf.cut, leaf.column = search.leaf_values[i], search.leaf_outputs[i]
         tree.n_nodes += 1
     leaf.child = 0

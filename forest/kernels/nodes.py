@@ -8,12 +8,12 @@ A split has `child > 0`: the index of its left child, which comes after the spli
 
 A leaf has `child <= 0` and gives the value `cut` to output `column`: the mean to output 0 for regression, the second
 class's share to output 0 for two classes, and a class's share to that class otherwise. A leaf with several of many
-classes goes on in the later record `-child`.
+classes goes on in the later record `-child`. A boosted tree's leaf gives a signed score to its tree's output.
 """
 
 import numpy as np
 
-from forest.kernels.compile import inlined
+from forest.kernels.compile import inlined, kernel
 
 NODE = np.dtype([("cut", np.float64), ("column", np.int32), ("child", np.int32)], align=True)
 
@@ -26,6 +26,24 @@ USE = np.dtype([("gain", np.float64), ("rforest_gain", np.float64), ("column", n
 MAX_TREES = 2**16
 _COARSE = 1.5 * 2.0**16  # adding this leaves a unit of 2**-36
 _FINE = 1.5 * 2.0**-20  # and this, a unit of 2**-72
+
+
+@kernel
+def fill_in_splits(nodes: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
+    """Given one tree's leaf weights, and zeros in values[nodes, outputs], fill in every node's weight and value."""
+    for index in range(len(nodes) - 1, -1, -1):  # children come after their parent
+        child = nodes[index].child
+        if child > 0:
+            weights[index] = weights[child] + weights[child + 1]
+            right_share = weights[child + 1] / weights[index] if weights[index] > 0 else 0.5
+            for output in range(values.shape[1]):
+                left, right = values[child, output], values[child + 1, output]
+                values[index, output] = (1 - right_share) * left + right_share * right
+        else:
+            if child < 0:
+                for output in range(values.shape[1]):
+                    values[index, output] = values[-child, output]
+            values[index, nodes[index].column] += nodes[index].cut
 
 
 @inlined

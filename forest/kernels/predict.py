@@ -22,7 +22,7 @@ class Sums(NamedTuple):
 
     values: Pointer  # float64[rows, channels]
     n_channels: int
-    n_classes: int
+    means: bool  # a forest's means are added in two exact parts; class shares and boosted scores as they are
     spread: bool
     scale: float  # this and the next two: the target's range
     centre: float
@@ -57,13 +57,13 @@ def add_leaves(all_routes: Routes, all_cells: Cells, scratch: Walks, totals: Sum
                 count += not (sums.out_of_bag and drawn[row])
             _walk_from_root(routes, tree, cells, walks, count)
             nodes = routes.nodes + routes.starts[tree]
-            if sums.n_classes == 0:
+            if sums.means:
                 _add_means(nodes, rows, walks.at, count, sums)
-            elif sums.n_classes == 2 and not sums.spread:  # no store's address waits for a leaf, so loads overlap
+            elif sums.n_channels == 1:  # no store's address waits for a leaf, so loads overlap
                 for walk in range(count):
                     sums.values[rows[walk]] += nodes[walks.at[walk]].cut
             else:
-                _add_shares(nodes, rows, walks.at, count, sums)
+                _add_by_output(nodes, rows, walks.at, count, sums)
 
 
 @inlined
@@ -87,7 +87,7 @@ def _add_means(nodes: Pointer, rows: Pointer, leaves: Pointer, count: int, sums:
 
 
 @inlined
-def _add_shares(nodes: Pointer, rows: Pointer, leaves: Pointer, count: int, sums: Sums) -> None:
+def _add_by_output(nodes: Pointer, rows: Pointer, leaves: Pointer, count: int, sums: Sums) -> None:
     for walk in range(count):
         index, squares, channels = leaves[walk], 0.0, sums.values + rows[walk] * sums.n_channels
         while True:

@@ -107,6 +107,7 @@ def _store_split(work: Work, branch: Record) -> None:
     tree, store = work.tree[0], work.store
     split = store.nodes[tree.start + branch.place]
     split.column, split.child = 2 * branch.column + branch.missing_right, tree.n_nodes
+    store.leaf_weights[tree.start + branch.place] = 0
     if branch.upper == NO_CODE:
         split.cut = np.inf
     elif is_categorical(work.table, branch.column):

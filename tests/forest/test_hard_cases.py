@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from forest import (
     Dataset,
+    ForestMember,
     Model,
     RandomForestClassifier,
     RandomForestRegressor,
@@ -36,7 +37,7 @@ def column(*values):
 
 
 def reloaded(trees, frame, folder):
-    Model(trees, Schema.infer(frame), ("no", "yes")).save(folder / "model.npz")
+    Model((ForestMember(trees),), Schema.infer(frame), ("no", "yes")).save(folder / "model.npz")
     return Model.load(folder / "model.npz")
 
 

@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn import ensemble
 
-from forest import Dataset, Model, Schema, Settings, fit
+from forest import Dataset, ForestMember, Model, Schema, Settings, fit
 
 FIXTURE = Path(__file__).with_name("model_format_1.npz")
 NEW_ROWS = pd.DataFrame(
@@ -33,7 +34,9 @@ def small_model():
     target = (frame["size"] > 1).astype(int) + (frame["région"] == "south")
     schema = Schema.infer(frame)
     dataset = Dataset.encode(schema.matrix(frame), target, level_counts=schema.level_counts, n_classes=3)
-    return Model(fit(dataset, Settings(1, lsize=6), 4), schema, ("low", "middle", "high"), {"note": ["é", 1]})
+    return Model(
+        (ForestMember(fit(dataset, Settings(1, lsize=6), 4)),), schema, ("low", "middle", "high"), {"note": ["é", 1]}
+    )
 
 
 def rewritten(path, change):
@@ -53,6 +56,7 @@ def test_a_saved_model_predicts_identically(tmp_path):
     loaded = Model.load(tmp_path / "model")
     assert (loaded.schema, loaded.classes, loaded.metadata) == (model.schema, model.classes, model.metadata)
     assert_array_equal(loaded.trees.nodes, model.trees.nodes)
+    assert_array_equal(loaded.trees.leaf_weights, model.trees.leaf_weights)
     assert_array_equal(loaded.predict(NEW_ROWS), model.predict(NEW_ROWS))
 
 
@@ -67,6 +71,14 @@ def test_a_format_1_file_still_predicts_what_it_did():
     ]
 
 
+def test_a_format_1_file_keeps_its_bytes_when_saved_again_and_says_what_it_lacks(tmp_path):
+    Model.load(FIXTURE).save(tmp_path / "model.npz")
+    for model in (Model.load(FIXTURE), Model.load(tmp_path / "model.npz")):
+        assert zlib.crc32(model.predict(NEW_ROWS).tobytes()) == 3362060244  # as release 0.1.0 predicted
+        with pytest.raises(ValueError, match=r"format 1.*Tune or fit it again"):
+            model.trees.weights_and_values(0)
+
+
 @pytest.mark.parametrize("n_classes", [0, 2])
 def test_the_file_is_at_most_a_quarter_of_scikit_learns_pickle(n_classes):
     random = np.random.default_rng(0)
@@ -75,7 +87,7 @@ def test_the_file_is_at_most_a_quarter_of_scikit_learns_pickle(n_classes):
     target = target > 0 if n_classes else target
     trees = fit(Dataset.encode(frame.to_numpy(), target, n_classes=n_classes), Settings(2), 10)
     peer = (ensemble.RandomForestClassifier if n_classes else ensemble.RandomForestRegressor)(10, max_features=2)
-    Model(trees, Schema.infer(frame), ("no", "yes")[:n_classes]).save(stream := io.BytesIO())
+    Model((ForestMember(trees),), Schema.infer(frame), ("no", "yes")[:n_classes]).save(stream := io.BytesIO())
     assert stream.tell() <= len(pickle.dumps(peer.set_params(random_state=0).fit(frame, target))) / 4
 
 
@@ -121,7 +133,7 @@ def set_entry(name, index, value):
         (lambda members, _: members.update(children=members["children"] / 1), "wrong type"),
         (lambda _, header: header["columns"][1]["levels"].append("east"), "levels do not match"),
         (lambda _, header: header.pop("classes"), "lacks 'classes'"),
-        (lambda _, header: header.update(format=2), "format 2.*Upgrade"),
+        (lambda _, header: header.update(format=3), "format 3.*Upgrade"),
     ],
 )
 def test_an_unsound_file_is_refused_with_the_fault(tmp_path, change, fault):
@@ -130,7 +142,7 @@ def test_an_unsound_file_is_refused_with_the_fault(tmp_path, change, fault):
 
 
 def test_threads_load_the_same_trees_and_refuse_the_same_faults(tmp_path, monkeypatch):
-    monkeypatch.setattr("forest.model_file._NODES_WORTH_THREADS", 0)
+    monkeypatch.setattr("forest.model_file._NODES_AT_A_TIME", 0)
     assert_array_equal(Model.load(FIXTURE, threads=3).trees.nodes, Model.load(FIXTURE).trees.nodes)
     with pytest.raises(ValueError, match=r"is damaged.*impossible"):
         Model.load(rewritten(tmp_path / "model.npz", set_entry("cuts", -1, 1.5)), threads=3)
@@ -141,7 +153,7 @@ def test_the_top_of_a_tree_is_told_in_the_tables_own_terms():
     frame, target = pd.DataFrame({"shop": list("aaccbbbb"), "day": days}), [0, 2, 0, 2, 9, 9, 9, 9]
     schema, settings = Schema.infer(frame), Settings(2, replace=False)
     dataset = Dataset.encode(schema.matrix(frame), target, level_counts=schema.level_counts)
-    model = Model(fit(dataset, settings, 1), schema)
+    model = Model((ForestMember(fit(dataset, settings, 1)),), schema)
     top = json.loads(json.dumps(model.top_levels(dataset, settings)))
     assert (top["predictor"], top["levels"], top["value"]) == ("shop", ["a", "c"], [5])
     assert top["right"] == {"share": 0.5, "value": [9]}

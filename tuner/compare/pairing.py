@@ -10,7 +10,6 @@ from tuner.errors import UserError
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.wording import count, quote
 from tuner.stats import Sample
-lazy from forest import predict
 lazy from tuner.execution.machine import thread_count
 lazy from tuner.predict import load_model
 lazy from tuner.table import read_by_recipe
@@ -159,7 +158,7 @@ def _scored_rows(run: RunFolder, classes: list[str], data: Path, label: str) -> 
             columns = {"row": chunk.row_numbers, "actual": chunk.target, "weight": chunk.weight, "group": chunk.group}
             columns["id"] = None if chunk.ids is None else chunk.ids.to_numpy()
             facts.append(pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None}))
-            predictions.append(predict(model.trees, model.schema.matrix(chunk.predictors), thread_count(None)))
+            predictions.append(model.predict(chunk.predictors, thread_count(None)))
     except UserError as error:
         raise UserError(f"Run {label}: {error}") from error
     if not sum(map(len, facts)):

@@ -24,7 +24,7 @@ BYTES_PER_ROW_AND_OUTPUT = 120  # the predictions of every model, and the per-ro
 USABLE_SHARE = 0.85  # of what the table leaves; the rest covers the allocator's waste and short-lived copies
 THREAD_BYTES = 100_000_000  # what the allocator may hold back for each thread after the second
 FOREST_COPIES = 2  # while it is checkpointed or written to model.npz
-NODE_BYTES = 16
+NODE_BYTES = 20  # with its weight
 # Larger tallies miss the processor's cache so often that more passes are no slower, and they are dear to checkpoint.
 MOST_TALLY_BYTES = 1_000_000_000
 
@@ -140,7 +140,7 @@ def _largest_tree_bytes(dataset: Dataset) -> int:
     """No tree is larger than one with a leaf for each training row."""
     rows = int(np.count_nonzero(dataset.train))
     level_slots = int((dataset.level_counts[dataset.level_counts >= 0] + 2).sum())
-    return 2 * rows * NODE_BYTES + 4 * level_slots + 28 * dataset.n_columns + 32
+    return 2 * rows * NODE_BYTES + 4 * level_slots + 28 * dataset.n_columns + 40
 
 
 def _even_parts(values: tuple, most: int) -> list[tuple]:

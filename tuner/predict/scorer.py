@@ -39,8 +39,8 @@ class Scorer:
         flags = self._flagger.flag(chunk, values)
         if self._strict and self._flagger.rows_flagged:
             raise self._refusal(chunk.row_numbers[flags != ""])
-        small = len(chunk) * len(self._model.trees) < ROW_TREES_WORTH_THREADS and self._jobs is None
-        predictions = forest.predict(self._model.trees, values, 1 if small else thread_count(self._jobs))
+        small = len(chunk) * self._model.n_trees < ROW_TREES_WORTH_THREADS and self._jobs is None
+        predictions = self._model.predict_matrix(values, 1 if small else thread_count(self._jobs))
         self._rows += len(chunk)
         self._notes = chunk.notes
         self._shift.add(values)

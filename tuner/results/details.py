@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from forest import Model, predict
+from forest import ForestMember, Model, predict
 from tuner.results.findings import Findings
 from tuner.run_format import FORMAT
 from tuner.search.costs import time_settings
@@ -51,7 +51,7 @@ def gather_details(findings: Findings, forest: Forest, profiles: list[dict[str, 
             ),
         },
         "effects": [_effect(study, forest, study.schema.names.index(name)) for name in charted],
-        "tree": Model(forest.trees, forest.schema, table.classes).top_levels(dataset, forest.settings),
+        "tree": Model((ForestMember(forest.trees),), forest.schema, table.classes).top_levels(dataset, forest.settings),
     }
 
 

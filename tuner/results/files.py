@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from forest import Model
+from forest import ForestMember, Model
 from tuner.config import dump_config
 from tuner.predict import training_profile
 from tuner.results.findings import Findings
@@ -39,7 +39,7 @@ def write_model(folder: Path, findings: Findings, forest: Forest) -> None:
         ),
     }
     with atomic_path(folder / "model.npz") as scratch:
-        Model(forest.trees, forest.schema, table.classes, metadata).save(scratch)
+        Model((ForestMember(forest.trees),), forest.schema, table.classes, metadata).save(scratch)
 
 
 def write_config(folder: Path, findings: Findings) -> None:
