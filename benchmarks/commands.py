@@ -39,7 +39,10 @@ def start_up(folder: Path, seconds: Callable[[Measured], float], repeats: int) -
         "`tuner --help`": (0.14, partial(run_tuner, "--help")),
         "A config with a mistyped key": (0.3, partial(run_tuner, "tune", mistyped, status=2)),
         "The README's example": (2.8, partial(run_tuner, "tune", EXAMPLE, "--out", run, "--overwrite")),
-        "`tuner predict` on ten rows": (0.9, partial(run_tuner, "predict", run, ten_rows, "--out", folder / "out.csv")),
+        "`tuner predict` on ten rows": (
+            0.9,
+            partial(run_tuner, "predict", run, ten_rows, "--out", folder / "out.csv", "--overwrite"),
+        ),
     }
     rounds = [{name: seconds(command()) for name, (_, command) in commands.items()} for _ in range(repeats + 1)]
     best = pd.DataFrame(rounds[1:]).min()

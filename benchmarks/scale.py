@@ -85,7 +85,9 @@ def main() -> None:
                 data = repeated(folder / "table.csv", times, f".{suffix}")
                 out = folder / f"scores.{suffix}"
                 show(
-                    f"predict, {suffix}", times * options.rows, run_tuner("predict", folder / "run", data, "--out", out)
+                    f"predict, {suffix}",
+                    times * options.rows,
+                    run_tuner("predict", folder / "run", data, "--out", out, "--overwrite"),
                 )
                 data.unlink()
                 out.unlink()

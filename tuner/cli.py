@@ -2,23 +2,25 @@
 
 import json
 import os
+import signal
 import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 lazy from importlib.metadata import version
 
 import typer
 
+from tuner.console import reliable_interrupts, say
 from tuner.errors import UserError
 lazy import tuner
 lazy from tuner.compare import compare as compare_runs
 lazy from tuner.predict import predict_file
 lazy from tuner.report import write_report
+lazy from tuner.results.folder import amending_run
 lazy from tuner.run import load
 lazy from tuner.starter import write_starter
-lazy from tuner.storage import folder_lock
 
 MENDABLE, INTERRUPTED = 2, 130
 
@@ -42,7 +44,7 @@ Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"forest-tuner {version('forest-tuner')}")
+        say(f"forest-tuner {version('forest-tuner')}", sys.stdout)
         raise typer.Exit
 
 
@@ -59,16 +61,17 @@ def _command(function: Callable[..., None]) -> Callable[..., None]:
     @wraps(function)
     def guarded(**arguments: Any) -> None:
         try:
-            function(**arguments)
+            with reliable_interrupts():
+                function(**arguments)
         except UserError as error:
-            print(f"Error: {error}", file=sys.stderr)
+            say(f"Error: {error}", sys.stderr)
             raise typer.Exit(MENDABLE) from None
         except MemoryError:
-            print("Error: out of memory. Use fewer rows, or set tuning.memory_budget to what is free.", file=sys.stderr)
+            say("Error: out of memory. Use fewer rows, or set tuning.memory_budget to what is free.", sys.stderr)
             raise typer.Exit(MENDABLE) from None
         except KeyboardInterrupt:
             advice = " Run the same command to carry on." if function.__name__ == "tune" else ""
-            print(f"Interrupted.{advice}", file=sys.stderr)
+            say(f"Interrupted.{advice}", sys.stderr)
             raise typer.Exit(INTERRUPTED) from None
 
     return app.command()(guarded)
@@ -94,8 +97,8 @@ def tune(
         jobs=jobs, cluster=cluster, overwrite=overwrite, quiet=quiet,
     )  # fmt: skip
     for warning in run.summary["warnings"]:
-        print(f"Warning: {warning['message']}", file=sys.stderr)
-    print(json.dumps(run.summary, indent=2) if as_json else run)
+        say(f"Warning: {warning['message']}", sys.stderr)
+    say(json.dumps(run.summary, indent=2) if as_json else run, sys.stdout)
 
 
 @_command
@@ -107,15 +110,16 @@ def init(
     overwrite: Overwrite = False,
 ) -> None:
     """Describe a table's columns, and write a config to start from."""
-    print(write_starter(data, target, task=task, out=out, overwrite=overwrite))
+    say(write_starter(data, target, task=task, out=out, overwrite=overwrite), sys.stdout)
 
 
 @_command
 def report(run: RunFolder) -> None:
     """Write a run's report again, without its table."""
-    folder = load(run).folder
-    with folder_lock(folder):
-        print(write_report(folder))
+    finished = load(run)
+    with amending_run(finished.folder) as staging:
+        write_report(finished.folder, staging)
+    say(finished.report, sys.stdout)
 
 
 @_command
@@ -131,7 +135,7 @@ def predict(
 ) -> None:
     """Score new rows with a run's forest."""
     summary = predict_file(run, data, out, strict=strict, overwrite=overwrite, jobs=jobs, quiet=quiet)
-    print(json.dumps(summary.as_dict(), indent=2) if as_json else summary)
+    say(json.dumps(summary.as_dict(), indent=2) if as_json else summary, sys.stdout)
 
 
 @_command
@@ -146,7 +150,7 @@ def compare(
     comparison = compare_runs(run_a, run_b, data)
     if out is not None:
         comparison.write_html(out, overwrite=overwrite)
-    print(comparison.text())
+    say(comparison.text(), sys.stdout)
 
 
 def main() -> None:
@@ -155,9 +159,16 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="tuner")
+    except KeyboardInterrupt:
+        _exit_interrupted()
     except SystemExit as exit_:
-        if exit_.code != INTERRUPTED:
-            raise
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(INTERRUPTED)  # a thread may be inside the compiler, which cannot be interrupted
+        if exit_.code == INTERRUPTED:
+            _exit_interrupted()
+        signal.signal(signal.SIGINT, _exit_interrupted)  # while Python shuts down
+        for stream in (sys.stdout, sys.stderr):
+            say("", stream, end="")  # what a library left in the buffer of a closed pipe would change the status
+        raise
+
+
+def _exit_interrupted(*_: object) -> NoReturn:
+    os._exit(INTERRUPTED)  # a thread may be inside the compiler, which cannot be interrupted

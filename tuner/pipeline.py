@@ -15,7 +15,7 @@ from tuner.report import write_report
 from tuner.results import files
 from tuner.results.details import gather_details
 from tuner.results.findings import Findings
-from tuner.results.folder import begin_writing, check_may_write, default_folder, holds_run, run_identity
+from tuner.results.folder import check_may_write, default_folder, holds_run, run_identity, writing_run
 from tuner.results.summary import summarise
 from tuner.results.warnings import data_warnings, result_warnings
 from tuner.search import sizes
@@ -69,21 +69,21 @@ def run_pipeline(
         if config.tuning.select_predictors:
             selection_rotations(study)
 
-        with folder_lock(folder), workers:
+        with folder_lock(folder), workers, writing_run(folder, identity) as staging:
             check_may_write(folder, identity, overwrite, config.data.path)  # another process may have just finished
             if workers.resumed:
                 progress.note("Found an interrupted run; whatever it finished on this data and config is reused.")
-            summary = _tune(study, space, folder, identity)
+            summary = _tune(study, space, staging, folder)
             del study, table  # the report reads every row's predictions back, in the memory that these leave
 
-            files.write_json(folder / "summary.json", summary | {"seconds": clock.timings()})
+            files.write_json(staging / "summary.json", summary | {"seconds": clock.timings()})
             with clock.timing("report"), progress.stage("Writing the report"):
-                write_report(folder)
-            files.write_json(folder / "summary.json", summary | {"seconds": clock.timings()})
+                write_report(staging)
+            files.write_json(staging / "summary.json", summary | {"seconds": clock.timings()})
     return folder
 
 
-def _tune(study: Study, space: Space, folder: Path, identity: str) -> dict[str, Any]:
+def _tune(study: Study, space: Space, staging: Path, folder: Path) -> dict[str, Any]:
     """Write every file but the report and the summary, and return that."""
     config, timing = study.config, study.clock.timing
     study.clock.reserve_for_writing(len(study.table) * (4 * len(study.table.classes) + 8))
@@ -123,11 +123,10 @@ def _tune(study: Study, space: Space, folder: Path, identity: str) -> dict[str, 
             forest = refit_on_all_rows(study, forest)
 
     with timing("save"), study.progress.stage("Writing the run folder"):
-        begin_writing(folder, identity)
-        files.write_config(folder, findings)
-        files.write_model(folder, findings, forest)
-        files.write_tables(folder, findings)
-        files.write_json(folder / "details.json", details)
+        files.write_config(staging, findings, folder)
+        files.write_model(staging, findings, forest)
+        files.write_tables(staging, findings)
+        files.write_json(staging / "details.json", details)
     return summary
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tuner.errors import UserError
+lazy from tuner.storage import recover
 
 FORMAT = 1
 # Columns of importance.csv. Predictors are ranked by the first that a run has, which is the fairest.
@@ -21,6 +22,7 @@ _NEEDED_KEYS: dict[str, Set[str]] = {
 
 def run_file(folder: Path, name: str) -> Path:
     """The path of a file that every finished run has."""
+    recover(folder)
     if not (folder / name).is_file():
         raise UserError(
             f"{folder} is not the folder of a finished run: it has no {name}. Give the folder that `tuner tune` wrote."

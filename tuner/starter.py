@@ -11,7 +11,7 @@ from tuner.config import Config, make_config
 from tuner.config.loading import relative_path
 from tuner.config.reference import SCHEMA_PATH
 from tuner.errors import UserError, listed, quoted
-from tuner.storage import write_text
+from tuner.storage import check_may_replace, write_text
 from tuner.table import Table, load_table
 from tuner.table.predictors import UnreadableColumns
 from tuner.table.table import Profile
@@ -28,8 +28,7 @@ def write_starter(
     out = out or Path(f"{config.name}.yaml")
     if out.suffix.lower() not in (".yaml", ".yml"):
         raise UserError(f"A config's name ends in .yaml, and {out} does not. Give another name with --out.")
-    if out.exists() and not overwrite:
-        raise UserError(f"{out} already exists. Give another name with --out, or replace it with --overwrite.")
+    check_may_replace(out, overwrite)
 
     unreadable: dict[str, str] = {}
     try:

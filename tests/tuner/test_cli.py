@@ -1,7 +1,12 @@
 import json
+import os
+import signal
 import subprocess
 import sys
+import tempfile
+import time
 from importlib.metadata import version
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -33,6 +38,14 @@ def test_every_command_in_turn(command, tmp_path, no_report):
     assert (tmp_path / "both.html").exists()
     assert command("init loans.csv --target y --out new.yaml").exit_code == 0
     assert "target: " in (tmp_path / "new.yaml").read_text()
+    for line in (
+        "predict a loans.csv --out scores.csv",
+        "compare a b --out both.html",
+        "init loans.csv --target y --out new.yaml",
+    ):
+        again = command(line)
+        assert (again.exit_code, "--overwrite" in again.stderr) == (2, True)
+        assert command(f"{line} --overwrite").exit_code == 0
 
 
 def test_json_and_quiet_leave_only_the_summary_and_warnings(command, tmp_path, no_report):
@@ -75,6 +88,68 @@ def test_an_interruption_exits_130(command, monkeypatch):
 
     monkeypatch.setattr("tuner.pipeline.sweep_iterations", interrupt)
     assert command("tune loans.yaml").exit_code == 130
+
+
+def as_an_import_error(_):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise ImportError("initialization failed") from None
+
+
+def in_a_finalizer(_):
+    class Garbage:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    Garbage()
+    for _ in range(6000):
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize("lose_it", [as_an_import_error, in_a_finalizer])
+def test_ctrl_c_that_a_library_loses_still_exits_130(command, monkeypatch, tmp_path, lose_it):
+    monkeypatch.setattr("tuner.pipeline.write_report", lose_it)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        assert command("tune loans.yaml --out run").exit_code == 130
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert not (tmp_path / "run/summary.json").exists()
+
+
+def test_a_reader_that_leaves_does_not_stop_the_run(command, tmp_path):
+    line = [sys.executable, "-m", "tuner", "tune", "loans.yaml", "--out", "run"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        process.stdout.readline()
+        process.stdout.close()
+    assert process.returncode == 0
+    assert (tmp_path / "run/report.html").exists()
+
+
+def test_a_folder_that_cannot_be_searched_exits_2(command, noisy_table, monkeypatch, no_report):
+    with tempfile.TemporaryDirectory() as place:  # unlike tmp_path, in a folder that anyone may search
+        Path(place).chmod(0o755)
+        monkeypatch.chdir(place)
+        noisy_table(120).to_csv("loans.csv", index=False)
+        Path("loans.yaml").write_text(CONFIG)
+        Path("shut").mkdir(0o600)
+        lines = [
+            "tune loans.yaml --out {}run",
+            "predict run loans.csv --out {}scores.csv",
+            "compare run run --out {}both.html",
+            "init loans.csv --target y --out {}new.yaml",
+        ]
+        for line in lines:  # also imports all that the commands need, while we may
+            assert command(line.format("")).exit_code == 0
+        user = os.geteuid()
+        os.seteuid(user or 65534)  # root may search any folder
+        try:
+            results = [command(line.format("shut/")) for line in lines]
+        finally:
+            os.seteuid(user)
+    for result in results:
+        assert (result.exit_code, "Cannot write shut/" in result.stderr) == (2, True), result.stderr
 
 
 @pytest.mark.parametrize(("arguments", "status"), [(["--help"], 0), (["tune", "bad.yaml"], 2)])

@@ -11,9 +11,7 @@ lazy from rich.console import Console
 from tuner.compare.verdict import PairedVerdict
 from tuner.errors import UserError
 from tuner.presentation.page import PageSection, TextTable, render
-from tuner.storage import write_text
-
-MARK = '<meta name="generator" content="tuner compare">'
+from tuner.storage import check_may_replace, write_text
 
 
 @dataclass(frozen=True)
@@ -57,14 +55,10 @@ class Comparison:
         return render("tuner.compare", "compare.html.j2", **vars(self))
 
     def write_html(self, path: Path, overwrite: bool = False) -> Path:
-        """Only an earlier comparison is replaced without `overwrite`."""
         path = Path(path)
         if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
             raise UserError(f"--out must name an HTML file, such as comparison.html, not {path}.")
-        if path.exists() and not overwrite:
-            with path.open("rb") as file:
-                if MARK.encode() not in file.read(1000):
-                    raise UserError(f"{path} exists and is not a comparison. Replace it with --overwrite.")
+        check_may_replace(path, overwrite)
         write_text(path, self.html())
         return path
 

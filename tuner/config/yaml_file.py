@@ -1,6 +1,8 @@
 """YAML 1.2 in and out. Reading builds no objects: it gives dicts, lists, typed text and each key's line."""
 
 import io
+import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -129,13 +131,21 @@ class _Representer(SafeRepresenter):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
+    def represent_text(self, text: str) -> ScalarNode:
+        """The library leaves bare some text that it cannot read back, such as ?x in a list, so we say what is bare."""
+        is_bare = re.fullmatch(r"[\w./][\w./-]*( [\w./-]+)*", text)
+        return self.represent_scalar(_STANDARD_TAG + "str", text, style=None if is_bare else '"')
+
+
+_Representer.add_representer(str, _Representer.represent_text)
+
 
 def to_yaml(content: dict[str, Any]) -> str:
     yaml = YAML(typ="safe", pure=True)
     yaml.Representer = _Representer
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.default_flow_style = True
-    yaml.width = 120
+    yaml.width = sys.maxsize  # folding a line can change the spaces in a text
     text = io.StringIO()
     yaml.dump(content, text)
     return text.getvalue()

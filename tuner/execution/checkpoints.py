@@ -1,26 +1,28 @@
 """Finished work kept on disk, so that the same command can carry on after a kill.
 
-A file's name holds a hash of everything that its content depends on, so changed data or settings find nothing.
+A file's name holds a hash of everything that its content depends on, so other data, settings or code find nothing.
 The search is deterministic: run again, it makes the same calls, and finds their results here.
 """
 
 import dataclasses
 import hashlib
-import shutil
+import re
 import weakref
 import zipfile
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-lazy from importlib.metadata import version
 
 import numpy as np
 
 from forest import Dataset
-from tuner.storage import atomic_path
+from tuner.code_version import code_hash
+from tuner.storage.atomic import atomic_path, is_scratch
 
 CHECKPOINTS_NAME = ".checkpoints"
+_PART_NAME = re.compile(r"[0-9a-f]{32}-\d+-\d+\.npz")
 
 # A kill may cost ten seconds of work. The rest of the ten is for the blocks under way and the write itself.
 SECONDS_AT_RISK = 8.0
@@ -35,7 +37,7 @@ class Checkpoints:
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
-        self.found = set(folder.glob("[!.]*.npz")) if folder else set()
+        self.found = {path for path in self._files() if not is_scratch(path)}
         self._never_saved = 0.0
         self._array_digests: dict[int, bytes] = {}
 
@@ -53,10 +55,18 @@ class Checkpoints:
 
     def clear(self) -> None:
         if self.folder:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            with suppress(OSError):  # the folder stays if the user keeps files of their own in it
+                for path in self._files():
+                    path.unlink()
+                self.folder.rmdir()
+
+    def _files(self) -> list[Path]:
+        """Those that a run wrote, whole or not."""
+        paths = self.folder.glob("*.npz") if self.folder else ()
+        return [path for path in paths if _PART_NAME.fullmatch(path.name) or is_scratch(path)]
 
     def key(self, *parts: object) -> str:
-        return hashlib.sha256(self._digest((release(), *parts))).hexdigest()[:32]
+        return hashlib.sha256(self._digest((code_hash(), *parts))).hexdigest()[:32]
 
     def _digest(self, part: Any) -> bytes:
         if isinstance(part, np.ndarray):
@@ -129,9 +139,3 @@ class Journal:
     def _path(self, trees: range) -> Path:
         assert self._checkpoints.folder is not None
         return self._checkpoints.folder / f"{self._key}-{trees.start}-{trees.stop}.npz"
-
-
-@cache
-def release() -> str:
-    """Another release may grow other trees from the same seed."""
-    return version("forest-tuner")

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager
@@ -9,8 +10,8 @@ from functools import partial
 from typing import Any
 
 from forest import Dataset, Tally
+from tuner.code_version import source_hash
 from tuner.errors import UserError, quoted
-from tuner.execution.checkpoints import release
 from tuner.execution.jobs import Job, Sweep
 from tuner.execution.runners import Runner, submitted_ahead
 
@@ -20,7 +21,9 @@ try:
     from distributed.utils import silence_logging_cmgr
 
     from tuner.execution.shipping import Shipped, Shipper
-except ImportError:
+except ModuleNotFoundError as error:
+    if error.name not in ("dask", "distributed"):  # Dask is there but broken, and the traceback says how
+        raise
     raise UserError("--cluster needs Dask. Install it with: pip install 'forest-tuner[dask]'") from None
 
 CONNECT_SECONDS = 10
@@ -32,10 +35,11 @@ class Cluster(Runner):
 
     def __init__(self, address: str, local_workers: int) -> None:
         self._address = address
+        self._checked_workers: set[str] = set()
         with ExitStack() as stack:
             self._client = stack.enter_context(connect(address, local_workers))
             self._wait_for_a_worker()
-            self._check_releases()
+            self._check_workers()
             self._shipper = stack.enter_context(closing(Shipper(self._client)))
             self._exit = stack.pop_all()
 
@@ -43,6 +47,7 @@ class Cluster(Runner):
     def slots(self) -> int:
         """Workers may come and go, so each wave asks again."""
         with self._explained_failures():
+            self._check_workers()
             return max(1, sum(self._client.nthreads().values()))
 
     def results(self, dataset: Dataset, job: Job, blocks: Iterable[range], most: int) -> Iterator[tuple[range, Any]]:
@@ -80,18 +85,26 @@ class Cluster(Runner):
         except TimeoutError as error:
             raise self._lost(f"has had no workers for {WAIT_FOR_WORKER_SECONDS} seconds") from error
 
-    def _check_releases(self) -> None:
-        def installed() -> str:  # nested, so that it travels by value to a worker that lacks this package
-            from importlib import metadata
+    def _check_workers(self) -> None:
+        """Refuse a worker that would run other code than this process does."""
 
+        def installed() -> str | None:  # nested, so that it travels by value to a worker that lacks this package
             try:
-                return metadata.version("forest-tuner")
-            except metadata.PackageNotFoundError:
-                return "none"
+                from tuner.code_version import source_hash
+            except ImportError:
+                return None
+            return source_hash()
 
-        for worker, version in self._client.run(installed).items():
-            if version != release():
-                raise UserError(f"The Dask worker {worker} needs forest-tuner {release()}, but has {version}.")
+        if self._client.nthreads().keys() <= self._checked_workers:
+            return
+        workers = _check_pythons(self._client)
+        for worker, found in self._client.run(installed, workers=workers, on_error="ignore").items():
+            if found != source_hash():
+                raise UserError(
+                    f"The Dask worker {worker} does not have the forest-tuner that is installed here. "
+                    "Install the same release, or the same commit, on every machine."
+                )
+            self._checked_workers.add(worker)
 
     @contextmanager
     def _explained_failures(self) -> Iterator[None]:
@@ -111,6 +124,26 @@ class Cluster(Runner):
         )
 
 
+def _check_pythons(client: distributed.Client) -> list[str]:
+    """Return the workers that were checked. Another Python's bytecode crashes a process, so this sends no function."""
+    versions: Any = client.get_versions()
+    workers = versions["workers"]
+    here = _python_of(versions["client"])
+    others = {"scheduler": versions["scheduler"]} | {f"worker {address}": each for address, each in workers.items()}
+    for name, each in others.items():
+        if _python_of(each) != here:
+            raise UserError(
+                f"The Dask {name} runs Python {_python_of(each)}, but this command runs Python {here}. "
+                f"Start the scheduler and every worker with Python {here}."
+            )
+    return list(workers)
+
+
+def _python_of(versions: dict[str, Any]) -> str:
+    """Such as 3.15. Patch releases share their bytecode."""
+    return ".".join(versions["host"]["python"].split(".")[:2])
+
+
 class _Client(distributed.Client):
     def start(self, **options: Any) -> None:
         """Dask leaves a client half open if it cannot connect. Its finalizer would then hang, and print a traceback."""
@@ -128,7 +161,8 @@ def connect(address: str, local_workers: int) -> Iterator[distributed.Client]:
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # each failure gets one message of ours instead
         scheduler = stack.enter_context(_local_cluster(local_workers)) if address == "local" else address
         try:
-            client = _Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            with warnings.catch_warnings(record=True) as mismatches:
+                client = _Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UserError(
                 f"No Dask scheduler answers at {quoted(address)}. "
@@ -137,6 +171,9 @@ def connect(address: str, local_workers: int) -> Iterator[distributed.Client]:
         except TypeError as error:  # such as tls:// without certificates
             raise UserError(f"Dask is not set up here to connect to {quoted(address)}: {error}") from error
         stack.callback(client.close)
+        _check_pythons(client)
+        for mismatch in mismatches:  # Dask's table of versions, held back so that a refusal stands alone
+            warnings.warn(mismatch.message, stacklevel=1)
         yield client
 
 

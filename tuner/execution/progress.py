@@ -13,6 +13,8 @@ lazy from rich.console import Console
 lazy from rich.progress import BarColumn, TextColumn
 lazy from rich.progress import Progress as Bars
 
+from tuner.console import say
+
 COMPILE_LINE = "Compiling the forest for this machine. This happens once; later runs start without it."
 SECONDS_BETWEEN_LINES = 10.0
 
@@ -52,7 +54,7 @@ class Progress:
         if self._bars is not None:
             self._bars.console.print(text, markup=False, highlight=False, emoji=False, soft_wrap=True)
         elif not self._quiet:
-            print(text, file=sys.stderr, flush=True)
+            say(text, sys.stderr)
 
     @contextmanager
     def stage(self, label: str, total: int | None = None, unit: str = "trees") -> Iterator[Advance]:

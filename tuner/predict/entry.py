@@ -11,7 +11,7 @@ from tuner.execution.machine import thread_count
 from tuner.predict.scorer import Scorer
 from tuner.predict.summary import ScoringSummary
 from tuner.run_format import run_file
-from tuner.storage import has_columns, table_writer
+from tuner.storage import check_may_replace, table_writer
 from tuner.table import read_by_recipe
 
 MODEL_NAME = "model.npz"
@@ -43,18 +43,14 @@ def predict_file(
         raise UserError(f"--out names the data file, {data}. Write the predictions to another file.")
     if out.is_dir():
         raise UserError(f"--out must name a file, such as {out / 'scores.csv'}, not a folder.")
+    check_may_replace(out, overwrite)
     with Progress(quiet) as progress, table_writer(out) as append:
         scorer = Scorer(load_model(run_folder, jobs), strict, jobs)
-        may_replace = overwrite or not out.exists()
         with progress.stage("Scoring", unit="rows") as advance:
             for chunk in read_by_recipe(scorer.recipe, data):
-                rows = scorer.score(chunk)
-                # Exactly our columns mark earlier predictions. One column more may be the user's own work.
-                may_replace = may_replace or has_columns(out, list(rows.columns))
-                if not may_replace:
-                    raise UserError(f"{out} exists and is not a file of such predictions. Replace it with --overwrite.")
-                append(rows)
+                append(scorer.score(chunk))
                 advance(len(chunk))
+        check_may_replace(out, overwrite)  # one may have appeared meanwhile
     return scorer.summary(str(out))
 
 

@@ -13,8 +13,9 @@ lazy from tuner.report.drawing import draw, house_style
 __all__ = ["write_report"]
 
 
-def write_report(folder: Path) -> Path:
-    """Write report.html and figures/ from the run folder's other files, and return the report's path."""
+def write_report(folder: Path, out: Path | None = None) -> Path:
+    """Write report.html and figures/ from the run folder's other files, there or in `out`. Return the report."""
+    out = out or folder
     run = RunFolder(folder)
     opening, body = verdict(run), sections(run)
 
@@ -22,12 +23,12 @@ def write_report(folder: Path) -> Path:
     with house_style():
         drawings = {chart.name: draw(chart.plot) for chart in charts}
     for chart in charts:
-        stem = folder / "figures" / chart.name
+        stem = out / "figures" / chart.name
         write_table(chart.numbers, stem.with_suffix(".csv"))
         drawing = drawings[chart.name]
         for suffix, content in ((".svg", drawing.svg.encode()), (".png", drawing.png)):
             with atomic_path(stem.with_suffix(suffix), durable=False) as scratch:  # `tuner report` can remake it
                 scratch.write_bytes(content)
-    report = folder / "report.html"
+    report = out / "report.html"
     write_text(report, render_page(run, opening, body, drawings))
     return report

@@ -42,8 +42,11 @@ def write_model(folder: Path, findings: Findings, forest: Forest) -> None:
         Model((ForestMember(forest.trees),), forest.schema, table.classes, metadata).save(scratch)
 
 
-def write_config(folder: Path, findings: Findings) -> None:
-    """The config with whatever a budget decided written in, so that it gives the same numbers at any speed."""
+def write_config(folder: Path, findings: Findings, run_folder: Path) -> None:
+    """The config with whatever a budget decided written in, so that it gives the same numbers at any speed.
+
+    It names the table from `run_folder`, where it will end up.
+    """
     study = findings.study
     config, pinned, heading = study.config, dict(study.pinned), ""
     if config.tuning.time_budget is not None:
@@ -54,4 +57,4 @@ def write_config(folder: Path, findings: Findings) -> None:
     for key, value in pinned.items():
         section, name = key.split(".")
         config = config.model_copy(update={section: getattr(config, section).model_copy(update={name: value})})
-    write_text(folder / "config.yaml", heading + dump_config(config, folder))
+    write_text(folder / "config.yaml", heading + dump_config(config, run_folder))

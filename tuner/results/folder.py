@@ -1,27 +1,32 @@
-"""A run folder's identity, and the rules on what may replace what."""
+"""A run folder's identity, and the rules on what may replace what. Only a file that a run wrote is ever replaced."""
 
 import hashlib
 import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tuner.code_version import code_hash
 from tuner.errors import UserError, listed
 from tuner.run_format import read_json
+from tuner.storage import folder_lock, recover
+from tuner.storage.atomic import explained_write_errors
+from tuner.storage.staging import Manifest, publish, read_manifest, staged_files, staging_folder
 lazy from tuner.config import Config
-lazy from tuner.storage import write_text
-lazy from tuner.storage.atomic import explained_write_errors
 
-IDENTITY_NAME = ".identity"
-ALWAYS_WRITTEN = (
+# Every later format has these too. Its further files need no list, as they are in its manifest.
+_FORMAT_1_FILES = (
     "summary.json", "details.json", "config.yaml", "report.html", "model.npz",
     "iterations.csv", "numvars.csv", "settings.csv", "importance.csv", "predictions.csv",
 )  # fmt: skip
-FILES = (*ALWAYS_WRITTEN, "selection.csv")
+_FORMAT_1_FIGURE_SUFFIXES = (".csv", ".png", ".svg")
 
 
 def run_identity(config: Config, table_digest: str) -> str:
-    """A hash of the data and the settings. Where the table is kept plays no part."""
+    """A hash of the data, the settings and the code. Where the table is kept plays no part."""
     settings = config.model_dump(mode="json", exclude={"data": {"path"}})
-    return hashlib.sha256(json.dumps([table_digest, settings], sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([table_digest, settings, code_hash()], sort_keys=True).encode()).hexdigest()
 
 
 def default_folder(config: Config, identity: str) -> Path:
@@ -30,47 +35,95 @@ def default_folder(config: Config, identity: str) -> Path:
 
 def holds_run(folder: Path, identity: str) -> bool:
     """Whether this very run is there, whole."""
-    has_files = all((folder / name).is_file() for name in ALWAYS_WRITTEN)
-    return has_files and _identity_of(folder) == identity and _is_finished(folder)
+    return _run_in(folder).identity == identity and all((folder / name).is_file() for name in _FORMAT_1_FILES)
 
 
 def check_may_write(folder: Path, identity: str, overwrite: bool, table: Path | None) -> None:
-    """Refuse to replace another finished run, or files that no run wrote."""
+    """Refuse, before any work is done, to replace another run or files that no run wrote."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file, but --out names a folder for the run. Choose another.")
-    present = [folder / name for name in (*FILES, "figures") if (folder / name).exists()]
-    if table is not None and any(table.samefile(path) for path in present):
+    run = _run_in(folder)
+    present = [name for name in (*run.files, *_FORMAT_1_FILES) if (folder / name).exists()]
+    if table is not None and any(table.samefile(folder / name) for name in present):
         raise UserError(f"The run would write over its own table, {table}. Choose another folder with --out.")
-    for path in present:
-        if path.is_dir() != (path.name == "figures"):
-            raise UserError(f"{path} is in the way of the run's own {path.name}. Choose another folder with --out.")
-    owner = _identity_of(folder)
-    if overwrite or not present or owner == identity or (owner and not _is_finished(folder)):
-        return
-    what = "a run of other data or settings" if owner else f"{listed(path.name for path in present)}, of its own"
-    raise UserError(f"{folder} already holds {what}. Choose another folder with --out, or add --overwrite.")
+    _check_nothing_in_the_way(folder, run, (*_FORMAT_1_FILES, "selection.csv"))
+    if present and run.identity != identity and not overwrite:
+        raise UserError(
+            f"{folder} already holds a run of other data or settings, or by another version of forest-tuner or its "
+            "libraries. Choose another folder with --out, or add --overwrite."
+        )
 
 
-def begin_writing(folder: Path, identity: str) -> None:
-    """Clear away the run that is being replaced, now that the new one's results are in hand."""
-    stale = [folder / name for name in FILES]
-    if _identity_of(folder):
-        charts = [[svg.with_suffix(end) for end in (".svg", ".png", ".csv")] for svg in folder.glob("figures/*.svg")]
-        stale += [path for chart in charts if all(map(Path.is_file, chart)) for path in chart]
-    with explained_write_errors(folder):
-        for path in stale:  # summary.json first, so that a mix of two runs never looks finished
-            path.unlink(missing_ok=True)
-    write_text(folder / IDENTITY_NAME, identity + "\n")
+@contextmanager
+def writing_run(folder: Path, identity: str) -> Iterator[Path]:
+    """Yield an empty folder for all of a run's files. If the block ends well, they replace the run in `folder`.
+
+    The caller holds the folder's lock, and has passed `check_may_write`.
+    """
+    with staging_folder(folder) as staging:
+        yield staging
+        old, files = _run_in(folder), staged_files(folder)
+        _check_nothing_in_the_way(folder, old, files)
+        files.sort(key=lambda name: name == "summary.json")  # last, so that half a run never looks finished
+        publish(folder, Manifest(identity, files), stale=set(old.files) - set(files))
 
 
-def _identity_of(folder: Path) -> str | None:
-    file = folder / IDENTITY_NAME
-    return file.read_text(errors="replace").strip() if file.is_file() else None
+@contextmanager
+def amending_run(folder: Path) -> Iterator[Path]:
+    """Lock a finished run, and yield an empty folder for files that are to join it or replace some of its own."""
+    with folder_lock(folder), staging_folder(folder) as staging:
+        yield staging
+        run, files = _run_in(folder), staged_files(folder)
+        _check_nothing_in_the_way(folder, run, files)
+        publish(folder, Manifest(run.identity, sorted({*run.files, *files})), stale=())
 
 
-def _is_finished(folder: Path) -> bool:
-    """The report's own time is the last thing that a run writes. A summary that we cannot read is left alone."""
-    try:
-        return "report" in read_json(folder, "summary.json").get("seconds", {})
-    except UserError:
-        return (folder / "summary.json").exists()
+def _check_nothing_in_the_way(folder: Path, run: Manifest, names: Iterable[str]) -> None:
+    in_the_way = set()
+    for name in names:
+        path = folder / name
+        is_ours = path.is_file() and (name in run.files or _is_unlisted_figure(folder, run, path))
+        if path.exists(follow_symlinks=False) and not is_ours:
+            in_the_way.add(name)
+        in_the_way.update(parent.as_posix() for parent in Path(name).parents if (folder / parent).is_file())
+    if in_the_way:
+        raise UserError(
+            f"{folder} holds {listed(sorted(in_the_way))}, which no run wrote and this one would replace. "
+            "Move or rename what is yours, or use another folder."
+        )
+
+
+def _run_in(folder: Path) -> Manifest:
+    """The run that the folder holds. If there is none, it has no files."""
+    recover(folder)
+    return read_manifest(folder) or Manifest(None, _format_1_files(folder) if _has_run_json(folder) else [])
+
+
+def _has_run_json(folder: Path) -> bool:
+    for name in ("summary.json", "details.json"):  # either may be damaged
+        with suppress(UserError):
+            return bool(read_json(folder, name))
+    return False
+
+
+def _format_1_files(folder: Path) -> list[str]:
+    """Format 1 has no manifest, but its config and its report tell which of the optional files it wrote."""
+
+    def text(name: str) -> str:
+        with explained_write_errors(folder / name):
+            return (folder / name).read_text("utf-8", errors="replace") if (folder / name).is_file() else ""
+
+    files = [name for name in _FORMAT_1_FILES if (folder / name).is_file()]
+    if re.fullmatch(r"[0-9a-f]{64}\s*", text(".identity")):
+        files.append(".identity")
+    if "select_predictors: true" in text("config.yaml"):
+        files.append("selection.csv")
+    charts = re.findall(r'<figure [^>]*id="chart-(\w+)"', text("report.html"))
+    return files + [f"figures/{chart}{suffix}" for chart in charts for suffix in _FORMAT_1_FIGURE_SUFFIXES]
+
+
+def _is_unlisted_figure(folder: Path, run: Manifest, path: Path) -> bool:
+    """A run of format 1 that has lost its report no longer names its figures. Each is there in all three forms."""
+    has_lost_report = bool(run.files) and "report.html" not in run.files
+    is_figure = path.parent == folder / "figures" and path.suffix in _FORMAT_1_FIGURE_SUFFIXES
+    return has_lost_report and is_figure and all(path.with_suffix(end).is_file() for end in _FORMAT_1_FIGURE_SUFFIXES)

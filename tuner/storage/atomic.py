@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -41,10 +42,15 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
-def remove_unfinished(folder: Path) -> None:
-    """Delete the scratch files of a killed process. Only the holder of the folder's lock may call this."""
-    for scratch in folder.rglob(f"{_UNFINISHED}*"):
-        scratch.unlink()
+def check_may_replace(path: Path, overwrite: bool) -> None:
+    """The rule for every command's --out file, whoever wrote what is there."""
+    if path.exists(follow_symlinks=False) and not overwrite:
+        raise UserError(f"{path} already exists. Give another name with --out, or replace it with --overwrite.")
+
+
+def is_scratch(path: Path) -> bool:
+    """Whether `atomic_path` gave a file this name."""
+    return re.fullmatch(rf"{re.escape(_UNFINISHED)}[0-9a-f]{{12}}", path.stem) is not None
 
 
 @contextmanager

@@ -14,8 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 lazy from pandas.io.stata import StataParser
-lazy from pyarrow.parquet import ParquetWriter, read_schema
-lazy from python_calamine import CalamineWorkbook
+lazy from pyarrow.parquet import ParquetWriter
 lazy from xlsxwriter import Workbook
 lazy from xlsxwriter.exceptions import FileCreateError
 
@@ -67,27 +66,6 @@ def read_table(path: Path, text_columns: Iterable[str] = (), only: Sequence[str]
     columns = [column.cast(pa.float64()) if pa.types.is_null(column.type) else column for column in table.columns]
     names = unescape(pa.array(table.column_names)).to_pylist()
     return pa.table([unescape(column) if _is_text(column) else column for column in columns], names).to_pandas()
-
-
-def has_columns(path: Path, names: list[str]) -> bool:
-    """Whether the file holds one table with exactly these columns, as `write_table` would write them."""
-    suffix = path.suffix.lower()
-    try:
-        if suffix == ".csv":
-            with path.open("rb") as file:
-                return file.read(len(header := _csv_header(names))) == header
-        if suffix == ".parquet":
-            return read_schema(path).names == names
-        if suffix == ".xlsx":
-            with CalamineWorkbook.from_path(path) as book:
-                return (
-                    len(book.sheet_names) == 1
-                    and next(book.get_sheet_by_index(0, load_merged_cells=False).iter_rows()) == names
-                )
-        with pd.read_stata(path, iterator=True) as reader:
-            return list(reader.variable_labels()) == _stata_names(names)
-    except Exception:  # whatever a reader makes of someone else's file, it is not ours
-        return False
 
 
 def _is_text(column: pa.Array) -> bool:

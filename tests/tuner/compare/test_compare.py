@@ -158,14 +158,16 @@ def test_a_missing_or_damaged_file_is_named(full, tmp_path, name, content):
         compare(full, copy)
 
 
-def test_the_page_escapes_names_and_replaces_only_a_comparison(full, blind, tmp_path):
+def test_the_page_escapes_names_and_replaces_a_file_only_when_told_to(full, blind, tmp_path):
     comparison, page = compare(full, blind), tmp_path / "page.html"
     page.write_text("my notes")
     with pytest.raises(UserError, match="--overwrite"):
         comparison.write_html(page)
     assert page.read_text() == "my notes"
     comparison.write_html(page, overwrite=True)
-    html = comparison.write_html(page).read_text(encoding="utf-8")
+    with pytest.raises(UserError, match="--overwrite"):
+        comparison.write_html(page)
+    html = page.read_text(encoding="utf-8")
     assert "<script>" not in html
     assert "&lt;script&gt;[red]年" in html
     with pytest.raises(UserError, match="HTML file"):

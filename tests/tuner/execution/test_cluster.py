@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import sys
 from contextlib import contextmanager
 
 import psutil
@@ -9,9 +10,7 @@ import pytest
 import forest
 from forest import Grid, Settings, StopRule
 from tuner.errors import UserError
-from tuner.execution import Workers
-
-cluster = pytest.importorskip("tuner.execution.cluster", exc_type=UserError)
+from tuner.execution import Workers, cluster
 
 SETTINGS = Settings(numvars=2)
 GRID = Grid((1, 3), (StopRule(1), StopRule(10)))
@@ -79,6 +78,27 @@ def test_a_run_leaves_nothing_on_a_shared_cluster_and_clears_up_after_a_killed_o
     with Workers(cluster=client.scheduler.address) as visitor:
         assert len(visitor.grow(dataset, SETTINGS, range(2))) == 2
     assert held() == before
+
+
+@pytest.mark.parametrize("other", ["scheduler", "worker"])
+def test_another_python_is_refused_before_any_function_is_sent(workers, monkeypatch, other):
+    versions, sent = workers._runner._client.get_versions(), []
+    process = versions["scheduler"] if other == "scheduler" else next(iter(versions["workers"].values()))
+    process["host"]["python"] = "3.14.2.final.0"
+    monkeypatch.setattr(cluster._Client, "get_versions", lambda _: versions)
+    for method in ("run", "run_on_scheduler", "submit", "register_plugin"):
+        monkeypatch.setattr(cluster._Client, method, lambda *arguments, **_: sent.append(arguments))
+    message = rf"{other}.* Python 3\.14, but .* Python 3\.{sys.version_info.minor}\."
+    with pytest.raises(UserError, match=message), Workers(cluster=workers._runner._client.scheduler.address):
+        pass
+    assert not sent
+
+
+def test_a_worker_with_other_sources_is_refused_also_when_it_joins_later(workers, dataset, monkeypatch):
+    monkeypatch.setattr(cluster, "source_hash", lambda: "other")
+    monkeypatch.setattr(workers._runner, "_checked_workers", set())
+    with pytest.raises(UserError, match="same commit"):
+        workers.grow(dataset, SETTINGS, range(2))
 
 
 def test_killing_every_worker_changes_no_number(workers, dataset, same_bits, monkeypatch):

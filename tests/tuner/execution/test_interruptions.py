@@ -16,7 +16,7 @@ import pytest
 
 import tuner
 from tuner.errors import UserError
-from tuner.execution import CHECKPOINTS_NAME, checkpoints, jobs
+from tuner.execution import CHECKPOINTS_NAME, checkpoints, cluster, jobs
 from tuner.stats.baselines.ridge import Ridge
 
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
@@ -105,11 +105,13 @@ def test_runs_killed_at_random_moments_end_with_the_same_numbers(
         kills += process.exitcode != 0
     assert kills
     assert numbers(tuner.tune(study, out=tmp_path, jobs=3, quiet=True).folder) == unbroken
-    assert {path.name for path in tmp_path.glob(".*")} <= {".lock", ".identity"}
+    assert {path.name for path in tmp_path.glob(".*")} <= {".lock", ".forest-tuner"}
 
 
-@pytest.mark.parametrize("edited", [False, True])
-def test_work_is_reused_unless_a_cell_was_edited(study, unbroken, tmp_path, eager_checkpoints, trees_grown, edited):
+@pytest.mark.parametrize("edited", [None, "cell", "code"])
+def test_work_is_reused_unless_a_cell_or_the_code_was_edited(
+    study, unbroken, tmp_path, eager_checkpoints, trees_grown, monkeypatch, edited
+):
     process = start_and_reach(study, tmp_path / "run", trees_grown, 100)
     os.kill(process.pid, signal.SIGSTOP)
     try:
@@ -119,7 +121,9 @@ def test_work_is_reused_unless_a_cell_was_edited(study, unbroken, tmp_path, eage
         process.kill()
         process.join()
     frame = pd.read_csv(study.with_name("table.csv"), dtype=str)
-    if edited:
+    if edited == "code":
+        monkeypatch.setattr(checkpoints, "code_hash", lambda: "other")
+    if edited == "cell":
         frame.loc[5, "e"] = "9.5"
     frame.to_csv(tmp_path / "table.csv", index=False)
     counts, results = [], []
@@ -168,7 +172,6 @@ def test_the_linear_baseline_carries_on_from_its_last_fit(study, unbroken, tmp_p
 
 
 def test_a_run_on_a_cluster_that_loses_a_worker_gives_the_same_numbers(study, unbroken, tmp_path, monkeypatch):
-    cluster = pytest.importorskip("tuner.execution.cluster", exc_type=UserError)
     results, victims = cluster.Cluster.results, []
 
     def losing_a_worker(runner, *arguments):
@@ -197,4 +200,4 @@ def test_ctrl_c_ends_the_command_with_status_130_and_advice(study, unbroken, tmp
         finally:
             process.kill()
     assert "same command" in said and "Traceback" not in said
-    assert {path.name for path in tmp_path.iterdir()} <= {".lock", CHECKPOINTS_NAME}
+    assert {path.name for path in tmp_path.iterdir()} <= {".lock", ".forest-tuner", CHECKPOINTS_NAME}

@@ -1,3 +1,5 @@
+import multiprocessing
+
 import psutil
 import pytest
 
@@ -26,3 +28,8 @@ def test_jobs():
     assert thread_count(None) == thread_count(-1) >= 1
     with pytest.raises(UserError, match="--jobs"):
         thread_count(0)
+
+
+def test_a_pool_worker_has_as_many_threads():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map(thread_count, [None, -1, 3]) == [thread_count(None), thread_count(None), 3]

@@ -59,9 +59,11 @@ def amounts(tmp_path_factory):
 
 @pytest.fixture
 def score(classes, tmp_path):
-    def score(frame, run=classes, **options):
+    def score(frame, run=classes, overwrite=True, **options):
         frame.to_csv(tmp_path / "new.csv", index=False)
-        summary = predict_file(run.folder, tmp_path / "new.csv", tmp_path / "out.csv", quiet=True, **options)
+        summary = predict_file(
+            run.folder, tmp_path / "new.csv", tmp_path / "out.csv", overwrite=overwrite, quiet=True, **options
+        )
         return read_table(tmp_path / "out.csv", ["key", "flags"]), summary
 
     return score
@@ -174,7 +176,7 @@ def test_other_formats_in_and_out(classes, score, tmp_path, suffix):
     expected, _ = score(customers())
     write_table(customers().astype({"joined": "str"}), tmp_path / f"new{suffix}")
     for _ in range(2):  # our own earlier output may be replaced
-        predict_file(classes.folder, tmp_path / f"new{suffix}", tmp_path / f"out{suffix}", quiet=True)
+        predict_file(classes.folder, tmp_path / f"new{suffix}", tmp_path / f"out{suffix}", overwrite=True, quiet=True)
     read = {".parquet": pd.read_parquet, ".dta": pd.read_stata}.get(suffix)
     out = tmp_path / f"out{suffix}"
     found = read(out) if read else pd.read_excel(out, engine="calamine", dtype={"key": str})
@@ -190,12 +192,12 @@ def test_a_frame_keeps_its_index_and_matches_the_file(classes, score):
     pd.testing.assert_frame_equal(found.reset_index(drop=True), score(frame)[0])
 
 
-def test_only_our_own_output_is_replaced(classes, score, tmp_path):
+def test_a_file_is_replaced_only_when_told_to(classes, score, tmp_path):
     found, _ = score(customers())
-    found.assign(comment="call them").to_csv(tmp_path / "out.csv", index=False)
+    before = (tmp_path / "out.csv").read_bytes()
     with pytest.raises(UserError, match="--overwrite"):
-        score(customers())
-    assert "call them" in (tmp_path / "out.csv").read_text()
+        score(customers()[:5], overwrite=False)
+    assert (tmp_path / "out.csv").read_bytes() == before
     assert score(customers(), overwrite=True)[0].equals(found)
     with pytest.raises(UserError, match="names the data file"):
         predict_file(classes.folder, tmp_path / "new.csv", tmp_path / "new.csv", overwrite=True)

@@ -1,3 +1,5 @@
+import errno
+import fcntl
 import subprocess
 import sys
 
@@ -8,10 +10,9 @@ from tuner.storage import LOCK_NAME, folder_lock
 
 HOLDER = """
 import sys, pathlib
-from tuner.storage import atomic_path, folder_lock
+from tuner.storage import folder_lock
 folder = pathlib.Path(sys.argv[1])
-with folder_lock(folder), atomic_path(folder / "summary.json") as scratch:
-    scratch.write_text("{")
+with folder_lock(folder):
     print("holding", flush=True)
     sys.stdin.read()
 """
@@ -23,7 +24,18 @@ def test_a_live_holder_blocks_and_a_dead_one_does_not(tmp_path):
         assert holder.stdout.readline().strip() == b"holding"
         with pytest.raises(UserError, match="Another process"), folder_lock(tmp_path):
             pass
-        assert len(list(tmp_path.glob("*.json"))) == 1  # the refused process left the holder's work alone
         holder.kill()
     with folder_lock(tmp_path):
         assert [path.name for path in tmp_path.iterdir()] == [LOCK_NAME]
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_is_used_unlocked(tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, "no locks")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    (tmp_path / LOCK_NAME).write_text("mine")
+    with folder_lock(tmp_path):
+        pass
+    assert (tmp_path / LOCK_NAME).read_text() == "mine"

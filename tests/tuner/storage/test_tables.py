@@ -3,9 +3,10 @@ import csv
 import numpy as np
 import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 
 from tuner.errors import UserError
-from tuner.storage import has_columns, read_table, table_writer, tables, write_table
+from tuner.storage import read_table, table_writer, tables, write_table
 
 FORMULAS = ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", " =1", "'=1", "''-x"]
 PLAIN = ["0042", "42", "NA", "-1", "+1.5", "-", "'tis", "年收入", 'say "a,b"', "two\nlines", "9007199254740993"]
@@ -16,7 +17,9 @@ def read_back(path, text):
     if path.suffix == ".csv":
         return read_table(path, [text])
     if path.suffix == ".xlsx":
-        return pd.read_excel(path, engine="calamine", dtype={text: str}, keep_default_na=False)
+        with CalamineWorkbook.from_path(path) as book:
+            header, *rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+        return pd.DataFrame(rows, columns=header)
     return {".parquet": pd.read_parquet, ".dta": pd.read_stata}[path.suffix](path)
 
 
@@ -31,8 +34,6 @@ def test_text_and_numbers_come_back_from_chunks(tmp_path, suffix):
     found = read_back(path, "text")
     assert found["text"].tolist() == texts
     np.testing.assert_allclose(found["number"], frame["number"], rtol=1e-15 if suffix == ".xlsx" else 0)
-    assert has_columns(path, ["text", "number"])
-    assert not has_columns(path, ["text"])
 
 
 def test_csv_cells_and_names_never_begin_a_formula(tmp_path):
@@ -70,9 +71,3 @@ def test_too_many_rows_for_excel_are_refused_and_leave_no_file(tmp_path, monkeyp
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(UserError, match=r"\.csv, \.parquet"):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.json")
-
-
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_foreign_file_is_not_ours(tmp_path, suffix):
-    (tmp_path / f"t{suffix}").write_text("my notes")
-    assert not has_columns(tmp_path / f"t{suffix}", ["a"])
