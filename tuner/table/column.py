@@ -14,7 +14,7 @@ import pyarrow as pa
 from tuner.errors import UserError, quoted
 from tuner.table.cells.dates import parse_dates
 from tuner.table.cells.numbers import GAP_MARKERS, SPREADSHEET_ERRORS, parse_numbers, plain_numbers
-from tuner.table.cells.text import as_text, distinct, simplified, without
+from tuner.table.cells.text import as_text, blanked, distinct, simplified, without
 from tuner.table.files import Source
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]00?")
@@ -50,12 +50,13 @@ class Column:
     missing: Sequence[str] = ()
     style: Style = field(default_factory=Style)  # binding
     usual: Style = field(default_factory=Style)  # used where the cells do not show their own
+    index: int = -1  # its place in the source
 
     @classmethod
     def of(cls, source: Source, index: int, cells: Any, rows: np.ndarray, **options: Any) -> Column:
         labels = source.value_labels.get(index, {})
         is_categorical = pa.types.is_dictionary(cells.type)
-        return cls(source, source.names[index], simplified(cells), rows, labels, is_categorical, **options)
+        return cls(source, source.names[index], simplified(cells), rows, labels, is_categorical, index=index, **options)
 
     def take(self, positions: np.ndarray) -> Column:
         if len(positions) == len(self.rows):
@@ -101,10 +102,19 @@ class Column:
         return codes, values, np.bincount(codes + 1, minlength=len(values) + 1)[1:]
 
     def numbers(self) -> Reading:
-        reading = self._plain_numbers() or self._spelled_numbers()
+        reading = self._typed_numbers() or self._plain_numbers() or self._spelled_numbers()
         if codes := [number for number in map(to_number, self.missing_codes()) if number is not None]:
             reading.values[np.isin(reading.values, codes)] = np.nan
         return reading
+
+    def _typed_numbers(self) -> Reading | None:
+        """Where numbers were stored as such among text, only the text is parsed."""
+        if self.index not in self.source.typed_numbers:
+            return None
+        typed = self.source.typed_numbers[self.index][self.rows - 1]
+        text = replace(self, cells=blanked(self.cells, pa.array(~np.isnan(typed))))
+        reading = text._plain_numbers() or text._spelled_numbers()
+        return replace(reading, values=np.where(np.isnan(typed), reading.values, typed + 0.0))
 
     def _plain_numbers(self) -> Reading | None:
         cells, mark = self._stored(), self.style.decimal or self.usual.decimal or self.source.decimal
@@ -142,6 +152,8 @@ class Column:
         return Reading(values, _positions(parsed.is_bad, codes), Style(decimal=parsed.decimal), doubt, example)
 
     def dates(self) -> Reading:
+        if fault := self.source.date_faults.get(self.index):
+            raise UserError(f"Column {quoted(self.name)} of {self.source.name} {fault}")
         reading = Reading(np.asarray(self.cells).copy(), np.empty(0, int)) if self.is_dates else self._spelled_dates()
         if self.missing:
             codes = parse_dates(pa.array(self.missing), np.ones(len(self.missing)), forced=None, usual=None).values

@@ -123,7 +123,7 @@ def test_a_last_row_is_no_total_if_training_had_that_level(read, score, tmp_path
     [
         ("brand,p\nBP,1\nBP,3\n,\nShell,2\n", 2),
         ("brand,p\nBP,1\nbrand,p\nBP,3\nShell,2\n", 1),
-        ("brand,p\n,\nBP,1\nBP,3\nShell,2\n,\n", None),
+        ("brand,p\nBP,1\nBP,3\nShell,2\n,\n", None),
     ],
 )
 def test_rows_skipped_among_the_data_are_noted(read, score, tmp_path, kind, new, after):

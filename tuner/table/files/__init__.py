@@ -4,6 +4,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,15 +12,16 @@ import pandas as pd
 import pyarrow as pa
 
 from tuner.errors import UserError, suggestion
-from tuner.table.files.compression import signature
+from tuner.table.files import statistical
+from tuner.table.files.compression import open_archive, signature
 from tuner.table.files.source import Hints, Source
 from tuner.table.files.text_file import TextFile
-from tuner.table.files.typed import ParquetFile, read_example, read_frame, read_statistical
+from tuner.table.files.typed import ParquetFile, read_example, read_frame
 lazy from tuner.table.files.workbook import read_workbook
 
 __all__ = ["Hints", "Source", "open_table", "read_example"]
 
-_STATISTICAL = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".por": "por", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, pa.ArrowInvalid)
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -38,7 +40,7 @@ def open_table(data: str | Path | pd.DataFrame, hints: Hints) -> Iterator[Source
             f"{path.name} holds bytes that are not {encoding.replace('charmap', 'Windows')} text. "
             "Set data.encoding (cp1250 or shift_jis, for instance), or save the file as UTF-8."
         ) from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid) as error:
+    except _DAMAGE as error:
         reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
         raise UserError(f"Cannot read {path}: {reason}.") from None
 
@@ -53,14 +55,14 @@ def _open_file(path: Path, hints: Hints) -> Source:
     if not start:
         raise UserError(f"{path.name} is empty. Save or export the table again.")
     if start.startswith(b"PAR1\x15") or suffix == ".parquet":
-        return ParquetFile(path)
-    if suffix in _STATISTICAL:
-        return read_statistical(path, _STATISTICAL[suffix], hints)
+        return ParquetFile(path, hints)
+    if suffix in statistical.FORMATS:
+        return statistical.read_statistical(path, hints)
     if start.startswith(b"\xd0\xcf\x11\xe0") or (start.startswith(b"PK\x03\x04") and _is_workbook(path)):
         return read_workbook(path, hints)
     return TextFile(path, hints)
 
 
 def _is_workbook(path: Path) -> bool:
-    with zipfile.ZipFile(path) as archive:
+    with open_archive(path) as archive:
         return not _WORKBOOK_MEMBERS.isdisjoint(archive.namelist())

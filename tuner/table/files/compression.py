@@ -2,21 +2,19 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import re
 import zipfile
+from compression import zstd
 from pathlib import Path
 from typing import IO, cast
-
-import pyarrow as pa
 
 from tuner.errors import UserError, listed
 
 
 def signature(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(16)
+        return file.read(64)
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -27,12 +25,30 @@ def open_bytes(path: Path) -> IO[bytes]:
         return bz2.open(path)
     if start.startswith(b"\xfd7zXZ"):
         return lzma.open(path)
-    if start.startswith(b"\x28\xb5\x2f\xfd"):
-        return io.BufferedReader(pa.input_stream(path, compression="zstd"))
+    if re.match(rb"\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18", start):  # the second is a frame to skip, as pzstd writes
+        return cast(IO[bytes], zstd.open(path))
     if start.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(path) as archive:
+        with open_archive(path) as archive:
             return archive.open(_only_member(path, archive))
+    if start.startswith((b"7z\xbc\xaf", b"Rar!\x1a", b"\x04\x22\x4d\x18", b"\x1f\x9d")):
+        raise UserError(f"{path.name} is a 7z, RAR, LZ4 or Z archive, which cannot be read. Unpack it first.")
     return path.open("rb")
+
+
+def open_archive(path: Path) -> zipfile.ZipFile:
+    """Open a zip file, all of whose members can be unpacked."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for member in archive.infolist():
+                if member.flag_bits & 1:
+                    raise UserError(f"{path.name} is protected by a password. Unpack it first.")
+                archive.open(member).close()
+    except NotImplementedError:
+        raise UserError(
+            f"{path.name} is compressed by a method that cannot be read, such as Deflate64, which Windows uses for "
+            "large files. Unpack it first."
+        ) from None
+    return zipfile.ZipFile(path)
 
 
 def _only_member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
@@ -41,6 +57,4 @@ def _only_member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     if len(members) != 1:
         names = listed(info.filename for info in members) or "no file"
         raise UserError(f"{path.name} holds {names}. Unpack it and name the one table to read.")
-    if members[0].flag_bits & 1:
-        raise UserError(f"{path.name} is protected by a password. Unpack it first.")
     return members[0]

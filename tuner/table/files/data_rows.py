@@ -1,4 +1,4 @@
-"""Which of a text file's parsed rows are data: not empty rows, repeated names, or totals and notes at the end."""
+"""Which rows of a text file or sheet are data: not empty rows, repeated names, or totals and notes at the end."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,51 +8,63 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tuner.table.cells.text import trimmed
-from tuner.table.files.layout import TAIL_ROWS, Row, differ_from_data, find_footer, may_be_footer, skipped_rows_note
+from tuner.table.files.layout import TAIL_ROWS, Row, differ_from_data, find_footer, may_be_footer
 from tuner.table.files.source import Hints, cell_text
 
 
 class DataRows:
-    """One pass through a file, a batch at a time. What it skips is added to `notes`."""
+    """One pass through a table, a batch at a time. What it skips is added to `notes`."""
 
     def __init__(self, names: list[str], hints: Hints, notes: list[str]) -> None:
         self._names, self._hints, self._notes = names, hints, notes
-        self._kept = self._kept_before_a_skip = 0
+        self._kept = 0
+        self._kept_before_a_skip: int | None = None
 
-    def of(self, columns: list[Any], is_last: bool) -> list[Any]:
-        columns = self._without_filler(columns)
-        rows = len(columns[0])
-        if is_last and rows and may_be_footer(_as_rows(columns, rows - 1)[0]):
-            count, notes = find_footer(_as_rows(columns, max(rows - TAIL_ROWS, 0)), self._hints)
+    def mask(self, columns: list[Any], is_last: bool) -> np.ndarray:
+        """Which rows of the next batch are data. Its columns are text or float64."""
+        is_data = ~_rows_holding(columns, [""] * len(columns))
+        if differ_from_data(self._names):
+            is_data &= ~_rows_holding(columns, self._names)
+        tail = np.flatnonzero(is_data)[-TAIL_ROWS:]
+        if is_last and len(tail) and may_be_footer(_as_rows(columns, tail[-1:])[0]):
+            count, notes = find_footer(_as_rows(columns, tail), self._hints)
             self._notes += notes
-            columns = [column.slice(0, rows - count) for column in columns]
-        self._kept += len(columns[0])
-        if self._kept > self._kept_before_a_skip > 0:  # skips at either end shift no row
-            note = skipped_rows_note(self._kept_before_a_skip)
-            self._notes += [note] * (note not in self._notes)
-        return columns
+            is_data[tail[len(tail) - count :]] = False
+        self._note_skips(is_data)
+        return is_data
 
-    def _without_filler(self, columns: list[Any]) -> list[Any]:
-        skipped = _rows_holding(columns, [None] * len(columns))
-        if all(column.type == pa.string() for column in columns) and differ_from_data(self._names):
-            skipped |= _rows_holding(columns, [name or None for name in self._names])
-        if not skipped.any():
-            return columns
-        kept_before = self._kept + np.cumsum(~skipped)[skipped]
-        self._kept_before_a_skip = self._kept_before_a_skip or int(kept_before[np.argmax(kept_before > 0)])
-        return [column.filter(~skipped) for column in columns]
+    def _note_skips(self, is_data: np.ndarray) -> None:
+        if self._kept_before_a_skip is None and not is_data.all():
+            self._kept_before_a_skip = self._kept + int(is_data.argmin())
+        before, kept_earlier = self._kept_before_a_skip, self._kept
+        self._kept += int(is_data.sum())
+        if before is not None and kept_earlier <= before < self._kept:  # skips at the end shift no row
+            where = f"after data row {before:,}" if before else "before data row 1"
+            self._notes.append(
+                f"Empty rows or repeated column names were skipped, first {where}. Row numbers do not count them."
+            )
 
 
-def _rows_holding(columns: list[Any], cells: Sequence[str | None]) -> np.ndarray:
-    """A mask of the rows with exactly these cells. None is an empty one."""
+def _rows_holding(columns: list[Any], cells: Sequence[str]) -> np.ndarray:
+    """A mask of the rows with exactly these cells. Numbers are the quicker to rule rows out, so come first."""
     found = np.ones(len(columns[0]), bool)
     for column, cell in sorted(zip(columns, cells, strict=True), key=lambda pair: pair[0].type == pa.string()):
-        column = trimmed(column) if column.type == pa.string() else column
-        found &= np.asarray(column.is_null() if cell is None else pc.equal(column, cell).fill_null(False))
+        found &= _cells_holding(column, cell)
         if not found.any():
             break
     return found
 
 
-def _as_rows(columns: list[Any], start: int) -> list[Row]:
-    return list(zip(*(map(cell_text, column.slice(start).to_pylist()) for column in columns), strict=True))
+def _cells_holding(column: Any, cell: str) -> np.ndarray | bool:
+    is_text = column.type == pa.string()
+    column = trimmed(column) if is_text else column
+    if not cell:
+        return np.asarray(column.is_null())
+    try:
+        return np.asarray(pc.equal(column, cell if is_text else float(cell)).fill_null(False))
+    except ValueError:
+        return False
+
+
+def _as_rows(columns: list[Any], rows: Any) -> list[Row]:
+    return list(zip(*(map(cell_text, column.take(rows).to_pylist()) for column in columns), strict=True))

@@ -1,6 +1,5 @@
 """How a text file is written: its size and encoding, its separator and its decimal mark."""
 
-import codecs
 import csv
 import re
 from collections import Counter
@@ -8,21 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import chardet
 import numpy as np
 
 from tuner import limits
 from tuner.errors import UserError
 from tuner.table.cells.numbers import shown_decimal
 from tuner.table.files.compression import open_bytes
+from tuner.table.files.encoding import SAMPLE_WORDS, choose_encoding, telling_words
 from tuner.table.files.layout import Row, count_wanted, is_blank
 from tuner.table.files.source import Hints, check_expansion
 
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
-# Only one code page is offered. A table has too few words to tell them apart: given more, España comes out Cyrillic.
-_WESTERN = "cp1252"
 _BLOCK_BYTES = 2**20
-_SAMPLE_BYTES = 50_000
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
 
@@ -37,7 +32,8 @@ def survey(path: Path, hints: Hints) -> Survey:
     """One quick pass in constant memory, which enforces the size limits before anything is parsed."""
     stored = path.stat().st_size
     size = lines = unbroken = 0
-    sample = b""  # the lines beyond ASCII, which are all that tell encodings apart
+    words: list[bytes] = []
+    has_zeros = False
     with open_bytes(path) as stream:
         while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
             size += len(block)
@@ -47,15 +43,12 @@ def survey(path: Path, hints: Hints) -> Survey:
             unbroken = 0 if breaks else unbroken + len(block)
             if unbroken > limits.MAX_LINE_BYTES:
                 raise UserError(f"{path.name} has a line of over {limits.MAX_LINE_BYTES:,} bytes, the limit for a row.")
-            if len(sample) < _SAMPLE_BYTES and not block.isascii():
-                sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
-    if hints.encoding and not hints.inherited:
-        return Survey(lines, hints.encoding)
-    found = chardet.detect(sample, include_encodings=[*_UNICODE, _WESTERN], prefer_superset=True)
-    encoding = codecs.lookup(found["encoding"] or "utf-8").name
-    # New data that is not Unicode is in the training file's code page.
-    is_like_training = encoding == _WESTERN and hints.encoding and not hints.encoding.startswith("utf")
-    return Survey(lines, str(hints.encoding) if is_like_training else encoding)
+            if len(words) < SAMPLE_WORDS and not block.isascii():
+                words += telling_words(block.splitlines())
+            has_zeros = has_zeros or b"\0" in block[:100]
+    if has_zeros and hints.encoding and hints.encoding.startswith(("utf-16-", "utf-32-")):
+        return Survey(lines, hints.encoding)  # without a byte-order mark, as the training file was
+    return Survey(lines, choose_encoding(path.name, words, hints))
 
 
 def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -146,7 +146,7 @@ def _given_names(name: str, head: _Head, hints: Hints, first_row: int) -> Layout
     if not width <= len(names) <= max(stored, width):
         raise UserError(f"{name} has {width} columns, but data.names lists {len(hints.names)}. Give one name for each.")
     note = f"The data start in row {start + first_row}; what stands above was skipped."
-    return Layout(names, start, notes=[note] if start > head.used[0] else [])
+    return Layout(names, start, notes=[note]) if start > head.used[0] else Layout(names, 0)
 
 
 def may_be_footer(row: Row) -> bool:
@@ -194,13 +194,6 @@ def find_footer(tail: Sequence[Row], hints: Hints) -> tuple[int, list[str]]:
 def differ_from_data(names: Row) -> bool:
     """Whether a row of these must be the names again, as where files were joined. A row 0, 1, 2 could be data."""
     return len(names) > 1 and any(name and not _VALUE.fullmatch(name) for name in names)
-
-
-def skipped_rows_note(rows_before: int) -> str:
-    return (
-        f"Empty rows or repeated column names were skipped, first after data row {rows_before:,}. "
-        "Row numbers do not count them."
-    )
 
 
 def _preview(row: Row) -> str:

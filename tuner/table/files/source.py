@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from tuner import limits
 from tuner.errors import UserError
+from tuner.table.files.mixed_cells import swapped_dates, typed_numbers
 
 BATCH_CELLS = 2_000_000
 
@@ -36,7 +38,10 @@ class Hints:
 
 
 class Source:
-    """An opened table. Formats that can stream override `read` and `batches`; the others pass their columns."""
+    """An opened table. Formats that can stream override `read` and `batches`; the others pass their columns.
+
+    A column is an Arrow array, or a list of Python values of mixed types, which is read as the text that they print as.
+    """
 
     def __init__(self, name: str, names: list[str], columns: list[Any] | None = None) -> None:
         self.name = name
@@ -50,7 +55,17 @@ class Source:
         self.points_may_group = False  # whether 1.234 could be a thousand when the mark is not shown
         self.encoding: str | None = None
         self.separator: str | None = None
-        self._columns = columns or []
+        # By column. Numbers that were stored as such among text, where no decimal mark applies to them; NaN for text.
+        self.typed_numbers: dict[int, np.ndarray] = {}
+        self.date_faults: dict[int, str] = {}  # why a column must not be read as dates
+        self._columns = list(columns or [])
+        for index, cells in enumerate(self._columns):
+            if isinstance(cells, list):
+                self._columns[index] = text_column(cells)
+                if not np.isnan(numbers := typed_numbers(cells)).all():
+                    self.typed_numbers[index] = numbers
+                if fault := swapped_dates(cells):
+                    self.date_faults[index] = fault
 
     def read(self, verbatim: Collection[int] = ()) -> list[Any]:
         """Every column as an Arrow array. The `verbatim` ones keep their spelling even if they look like numbers."""

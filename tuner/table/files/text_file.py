@@ -17,6 +17,7 @@ from tuner.table.cells.text import trimmed
 from tuner.table.files import dialect
 from tuner.table.files.compression import open_bytes
 from tuner.table.files.data_rows import DataRows
+from tuner.table.files.encoding import encoding_notes
 from tuner.table.files.layout import HEAD_ROWS, TAIL_ROWS, Row, find_layout, is_blank, may_be_footer
 from tuner.table.files.source import Hints, Source, batch_rows, check_size
 
@@ -89,8 +90,7 @@ class TextFile(Source):
             yield f"Values are separated by {_SEPARATOR_NAMES.get(self.separator, quoted(self.separator))}."
         if self.decimal == ",":
             yield "Numbers have a decimal comma."
-        if not self._survey.encoding.startswith("utf"):
-            yield f"The text was read as {self.encoding}; if letters look wrong, set data.encoding."
+        yield from encoding_notes(self._survey.encoding)
 
     def read(self, verbatim: Collection[int] = ()) -> list[Any]:
         check_size(self.name, self._survey.lines, len(self.names))
@@ -107,8 +107,9 @@ class TextFile(Source):
     def batches(self, verbatim: Collection[int] = ()) -> Iterator[list[Any]]:
         numeric = self._numeric_columns() - set(verbatim)
         data_rows = DataRows(self._written_names, self._hints, self.notes)
-        for parsed, is_last in self._parsed_batches(numeric):
-            columns = data_rows.of(parsed, is_last)
+        for columns, is_last in self._parsed_batches(numeric):
+            is_data = data_rows.mask(columns, is_last)
+            columns = columns if is_data.all() else [column.filter(is_data) for column in columns]
             for index in numeric:
                 if columns[index].type == pa.string():
                     numbers = plain_numbers(trimmed(columns[index]), self.decimal or ".")

@@ -1,12 +1,12 @@
-"""Tables whose columns carry their own types: Stata, SPSS, SAS, Parquet, DataFrames and the bundled examples."""
+"""Tables whose columns carry their own types: Parquet, DataFrames and the bundled examples."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-lazy import pyreadstat
 lazy from pyarrow import parquet
 lazy from sklearn import datasets
 
@@ -28,12 +28,15 @@ def read_frame(frame: pd.DataFrame, hints: Hints, name: str = "the DataFrame") -
         raise UserError(f"A table must be a file or a pandas DataFrame, not {type(frame).__name__}.")
     check_size(name, *frame.shape)
     columns = [(_label_text(label), cells) for label, cells in frame.items()]
-    # The index is no predictor, but the config may name one of its levels, as the id for instance.
-    wanted = {folded(label) for label in hints.wanted} - {folded(label) for label, _ in columns}
-    for level, label in enumerate(frame.index.names):
-        if label is not None and folded(_label_text(label)) in wanted:
-            columns.append((_label_text(label), frame.index.get_level_values(level).to_series()))
+    for level in _wanted_levels(frame.index.names, [label for label, _ in columns], hints):
+        columns.append((_label_text(frame.index.names[level]), frame.index.get_level_values(level).to_series()))
     return Source(name, [label for label, _ in columns], [_as_arrow(cells) for _, cells in columns])
+
+
+def _wanted_levels(levels: Sequence[Any], columns: Sequence[str], hints: Hints) -> list[int]:
+    """The index is no predictor, but the config may name one of its levels, as the id for instance."""
+    wanted = set(map(folded, hints.wanted)) - set(map(folded, columns))
+    return [level for level, label in enumerate(levels) if label is not None and folded(_label_text(label)) in wanted]
 
 
 def _label_text(label: Any) -> str:
@@ -51,9 +54,8 @@ def _as_arrow(cells: pd.Series) -> Any:
             return values
     except pa.ArrowException, OverflowError, TypeError, ValueError:
         pass
-    # Mixed or unusual objects are read as the text that they print as.
-    text = text_column(cells.astype(object).where(cells.notna(), None))
-    return text.dictionary_encode() if isinstance(cells.dtype, pd.CategoricalDtype) else text
+    objects = cells.astype(object).where(cells.notna(), None).tolist()  # of mixed or unusual types
+    return text_column(objects).dictionary_encode() if isinstance(cells.dtype, pd.CategoricalDtype) else objects
 
 
 def read_example(example: str, hints: Hints) -> Source:
@@ -64,53 +66,60 @@ def read_example(example: str, hints: Hints) -> Source:
     return read_frame(frame, hints, f"the {example} example")
 
 
-def read_statistical(path: Path, kind: str, hints: Hints) -> Source:
-    """Read a file of Stata (dta), SPSS (sav, por) or SAS (sas7bdat, xport). Their missing codes arrive as gaps."""
-    read = getattr(pyreadstat, f"read_{kind}")
-    options = {"encoding": hints.encoding} if hints.encoding and not hints.inherited and kind != "por" else {}
-    try:
-        _, meta = read(path, metadataonly=True, output_format="dict", **options)
-        check_size(path.name, meta.number_rows or 0, meta.number_columns)
-        check_expansion(path.name, path.stat().st_size, (meta.number_rows or 0) * meta.number_columns)
-        frame, meta = read(path, **options)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
-        raise UserError(
-            f"{path.name} cannot be read ({error}). Save it again, or set data.encoding if its text is the trouble."
-        ) from None
-    # Stata's default type is a 4-byte float, which the reader widens with spurious digits.
-    frame = frame.astype({name: "float32" for name in frame.select_dtypes("float") if _is_narrow(meta, name)})
-    source = read_frame(frame, hints, path.name)
-    for index, name in enumerate(frame.columns):
-        if label := meta.column_names_to_labels.get(name):
-            source.variable_labels[index] = label
-        if labels := meta.variable_value_labels.get(name):
-            source.value_labels[index] = {cell_text(code): label.strip() for code, label in labels.items() if label}
-    return source
-
-
-def _is_narrow(meta: Any, name: str) -> bool:
-    return bool(meta.readstat_variable_types.get(name) == "float")
-
-
 class ParquetFile(Source):
-    def __init__(self, path: Path) -> None:
-        self._open = lambda: parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**20)
+    """One that pandas saved is read as its DataFrame would be."""
+
+    def __init__(self, path: Path, hints: Hints) -> None:
+        # Nanoseconds, the default for the old INT96 stamps, wrap around outside the years 1677 to 2262.
+        self._open = lambda: parquet.ParquetFile(
+            path, pre_buffer=False, buffer_size=2**20, coerce_int96_timestamp_unit="us"
+        )
         with self._open() as file:
-            self._rows = file.metadata.num_rows
-            self._fields = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+            self._rows, schema = file.metadata.num_rows, file.schema_arrow
             groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-        check_size(path.name, 0, len(self._fields))
         self._stored = path.stat().st_size
+        check_size(path.name, 0, len(schema))
         check_expansion(path.name, self._stored, sum(group.total_byte_size for group in groups))
-        super().__init__(path.name, self._fields)
+
+        saved = schema.pandas_metadata or {}
+        self._saved = {column.get("field_name"): column for column in saved.get("columns", [])}
+        # A level of the index is the name of a field, or the description of a range.
+        index = [level for level in saved.get("index_columns", []) if isinstance(level, dict) or level in schema.names]
+        columns = [name for name in schema.names if name not in index and not name.startswith("__index_level_")]
+        labels = [level["name"] if isinstance(level, dict) else level for level in index]
+        wanted = _wanted_levels(labels, columns, hints)
+        self._fields = columns + [index[level] for level in wanted if isinstance(index[level], str)]
+        self._ranges = [index[level] for level in wanted if isinstance(index[level], dict)]
+        super().__init__(path.name, self._fields + [_label_text(level["name"]) for level in self._ranges])
 
     def read(self, verbatim: Collection[int] = ()) -> list[Any]:
         check_size(self.name, self._rows, len(self.names))
         check_expansion(self.name, self._stored, self._rows * len(self.names))
         with self._open() as file:
-            return file.read(self._fields).columns
+            return self._as_saved(file.read(self._fields), 0)
 
     def batches(self, verbatim: Collection[int] = ()) -> Iterator[list[Any]]:
+        rows_before = 0
         with self._open() as file:
             for batch in file.iter_batches(batch_rows(len(self.names)), columns=self._fields):
-                yield batch.columns
+                yield self._as_saved(batch, rows_before)
+                rows_before += len(batch)
+
+    def _as_saved(self, table: Any, rows_before: int) -> list[Any]:
+        rows = np.arange(rows_before, rows_before + len(table))
+        columns = zip(table.column_names, table.columns, strict=True)
+        return [
+            *(_with_pandas_type(cells, self._saved.get(name, {})) for name, cells in columns),
+            *(pa.array(level["start"] + level["step"] * rows) for level in self._ranges),
+        ]
+
+
+def _with_pandas_type(cells: Any, saved: dict[str, Any]) -> Any:
+    """Parquet keeps only categories of text, and stores periods and intervals as numbers."""
+    if saved.get("pandas_type") == "categorical" and not pa.types.is_dictionary(cells.type):
+        kind = pd.CategoricalDtype(ordered=saved["metadata"]["ordered"])
+        return _as_arrow(cells.to_pandas(integer_object_nulls=True).astype(kind))
+    if str(saved.get("numpy_type")).startswith(("period[", "interval[")):
+        values = _as_arrow(pd.Series(pd.api.types.pandas_dtype(saved["numpy_type"]).__from_arrow__(cells)))
+        return text_column(values) if isinstance(values, list) else values
+    return cells
