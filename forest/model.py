@@ -1,7 +1,7 @@
 """A fitted model with all that it needs to score a new table."""
 
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from os import PathLike
 from typing import IO, Any
 
@@ -47,7 +47,8 @@ class Model:
         Parameters
         ----------
         frame : DataFrame
-            Its columns are found by name, and others are ignored.
+            Its columns are found by name, and others are ignored. In a model that `tuner` saved, the codes of
+            `data.missing` are gaps.
         threads : int, default=1
             The result is the same on any number.
 
@@ -56,7 +57,11 @@ class Model:
         ndarray of shape (rows,) or (rows, classes)
             Numbers, or a column of probabilities for each of `classes`.
         """
-        return self.predict_matrix(self.schema.matrix(frame), threads)
+        return self.predict_matrix(self._input_schema.matrix(frame), threads)
+
+    @cached_property
+    def _input_schema(self) -> Schema:
+        return self.schema.with_recipe(self.metadata.get("table"))
 
     def predict_matrix(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
         """The same as `predict`, for a matrix that `schema.matrix` has made."""
@@ -147,7 +152,7 @@ class Model:
         predictor = self.schema.columns[column // 2]
         missing_right, *right = self._goes_right(tree, cut, column, np.array([np.nan, *range(len(predictor.levels))]))
         record = {"predictor": predictor.name, "missing": "right" if missing_right else "left"}
-        if predictor.kind == "categorical":
+        if predictor.kind == "categorical" or predictor.levels:
             levels = [level for level, goes in zip(predictor.levels, right, strict=True) if not goes]
             return {**record, "cut": None, "levels": levels}
         if not np.isfinite(cut):

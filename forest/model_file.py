@@ -53,7 +53,7 @@ def write(
 ) -> None:
     header = {
         "format": FORMAT,
-        "columns": [{"name": column.name, "kind": column.kind, "levels": column.levels} for column in schema.columns],
+        "columns": [column.as_json() for column in schema.columns],
         "classes": classes,
         "members": [_description(member) for member in members],
         "metadata": metadata,
@@ -146,7 +146,7 @@ class _Arrays:
 
 
 def _contents(header: dict[str, Any], arrays: Mapping[str, Any], threads: int) -> Contents:
-    schema = Schema(tuple(Column(item["name"], item["kind"], tuple(item["levels"])) for item in header["columns"]))
+    schema = Schema(tuple(map(Column.from_json, header["columns"])))
     classes, metadata = tuple(header["classes"]), header["metadata"]
     _require(schema.columns and isinstance(metadata, dict), "its header is incomplete")
     _require(all(isinstance(name, str) for name in classes), "a class has no name")

@@ -1,10 +1,14 @@
 """What each predictor is, and how a table becomes the matrix of numbers that the trees read."""
 
+import datetime
+import re
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Literal, get_args
+from numbers import Number
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,19 +17,26 @@ from pandas.api.types import infer_dtype
 Kind = Literal["numeric", "categorical", "date"]
 
 _KINDS = get_args(Kind)
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "timedelta", "timedelta64", "empty"}
-_DATES = {"datetime64", "datetime", "date"}
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_DURATIONS = {"timedelta", "timedelta64", "time"}  # a time of day is the time since midnight
+_DATES = {"datetime64", "datetime", "date", "period"}
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # the units that pandas has
 _FEW_ROWS = 50  # looking each of these up takes less time than setting up a hash table
 
 
 @dataclass(frozen=True)
 class Column:
-    """One predictor. A date is held as seconds since 1970 in UTC, and a category as the index of its level."""
+    """One predictor. A date is held as seconds since 1970, and a category as the index of its level.
+
+    An ordered categorical is a numeric column that has levels: its numbers are their places in the order.
+    """
 
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
+    zoned: bool | None = None  # whether its dates must have a time zone, or must not; None accepts both
+    timezone: str | None = None  # what dates with a zone are converted to; None is UTC
+    missing: tuple[str, ...] = ()  # codes that mark a gap
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or self.kind not in _KINDS:
@@ -33,34 +44,61 @@ class Column:
         if not all(isinstance(level, str) for level in self.levels) or len(set(self.levels)) < len(self.levels):
             raise ValueError(f"The levels of column {self.name!r} must be distinct texts.")
 
+    def as_json(self) -> dict[str, Any]:
+        """The fields after `levels` only where they are set, which keeps a wide table's header small."""
+        options = {"zoned": self.zoned, "timezone": self.timezone, "missing": self.missing or None}
+        saved = {"name": self.name, "kind": self.kind, "levels": self.levels}
+        return saved | {key: value for key, value in options.items() if value is not None}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Column:
+        levels, missing = tuple(saved["levels"]), tuple(saved.get("missing", ()))
+        return cls(saved["name"], saved["kind"], levels, saved.get("zoned"), saved.get("timezone"), missing)
+
     @classmethod
     def infer(cls, name: str, cells: pd.Series) -> Column:
-        kind = _kind(name, cells)
-        return cls(name, kind, _levels(_factorize(cells)[1]) if kind == "categorical" else ())
+        if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
+            return cls(name, "numeric", tuple(dict.fromkeys(map(_level_text, cells.dtype.categories.tolist()))))
+        if (kind := _kind(name, cells)) == "categorical":
+            return cls(name, kind, _levels(_factorize(cells)[1]))
+        return cls(name, kind, zoned=_is_zoned(name, cells) if kind == "date" else None)
 
     @classmethod
     def read(cls, name: str, cells: pd.Series) -> tuple[Column, np.ndarray]:
         """`infer` and `numbers` together, going through the cells once."""
-        if (kind := _kind(name, cells)) != "categorical":
-            return (column := cls(name, kind)), column.numbers(cells)
+        if getattr(cells.dtype, "ordered", False) or (kind := _kind(name, cells)) != "categorical":
+            return (column := cls.infer(name, cells)), column.numbers(cells)
         codes, texts = _factorize(cells)
         return (column := cls(name, kind, _levels(texts))), column._level_numbers(codes, texts)
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
-        """The cells as float64: NaN where missing, and `len(levels)` for a level never seen."""
-        if self.kind == "categorical":
+        """The cells as float64: NaN where missing. A level never seen is `len(levels)`, or NaN if they are ordered."""
+        if self.kind == "categorical" or self.levels:
             return self._level_numbers(*_factorize(cells))
+        if not self.missing:
+            return self._measures(cells)
+        if not _is_plain(cells.dtype) and _content(cells) not in _NUMBERS | _DURATIONS | _DATES:
+            codes, texts = _factorize(cells)
+            cells = cells.astype(object).mask(np.array([*map(self._is_code, texts), True])[codes])
+            if self.kind == "numeric":
+                with suppress(ValueError, TypeError):  # a code such as ? makes text of its column's numbers
+                    cells = cells.astype(np.float64)
+        values = self._measures(cells)
+        return np.where(np.isin(values, self._missing_numbers), np.nan, values)
+
+    def _measures(self, cells: pd.Series) -> np.ndarray:
         if self.kind == "numeric" and _is_plain(cells.dtype):
             return np.asarray(cells.to_numpy(), np.float64)
         if isinstance(cells.dtype, pd.CategoricalDtype):
             cells = cells.astype(object)
-        content = infer_dtype(cells, skipna=True)
+        content = _content(cells)
         if self.kind == "numeric" and content in _NUMBERS:
-            if content.startswith("timedelta"):
-                return _seconds(pd.to_timedelta(cells).to_numpy())
             return cells.to_numpy(dtype=np.float64, na_value=np.nan)
+        if self.kind == "numeric" and content in _DURATIONS:
+            durations = cells.astype(object).map(_since_midnight, na_action="ignore") if content == "time" else cells
+            return _seconds(pd.to_timedelta(durations).to_numpy())
         if self.kind == "date" and content in _DATES:
-            return _seconds(pd.to_datetime(cells, utc=True, cache=False).dt.tz_localize(None).to_numpy())
+            return self._date_seconds(pd.Series(pd.PeriodIndex(cells).to_timestamp()) if content == "period" else cells)
         if cells.isna().all():
             return np.full(len(cells), np.nan)
         wanted = "dates" if self.kind == "date" else "numbers"
@@ -68,9 +106,34 @@ class Column:
         example = next((value for value in present if isinstance(value, str)), present.iloc[0])
         raise ValueError(f"Column {self.name!r} held {wanted} when the forest was fitted, but here holds {example!r}.")
 
+    def _date_seconds(self, cells: pd.Series) -> np.ndarray:
+        is_zoned = _is_zoned(self.name, cells)
+        if {is_zoned, self.zoned} == {True, False}:
+            had, has = ("a", "none") if self.zoned else ("no", "one")
+            raise ValueError(
+                f"Column {self.name!r} had {had} time zone when the forest was fitted, but here has {has}. "
+                "Make them alike with Series.dt.tz_localize."
+            )
+        times = pd.DatetimeIndex(pd.to_datetime(cells, utc=True, cache=False))
+        return _seconds(times.tz_convert(self.timezone if is_zoned else None).tz_localize(None).to_numpy())
+
     def _level_numbers(self, codes: np.ndarray, texts: list[str]) -> np.ndarray:
-        indices = [self._level_index.get(text, len(self.levels)) for text in texts]
+        unseen = len(self.levels) if self.kind == "categorical" else np.nan
+        indices = [self._level_index.get(text, unseen) for text in texts]
+        if self.missing:
+            indices = [np.nan if self._is_code(text) else index for text, index in zip(texts, indices, strict=True)]
         return np.array([*indices, np.nan]).take(codes)  # a missing cell has code -1
+
+    def _is_code(self, text: str) -> bool:
+        return any(_without_zeros(text.strip()) == _without_zeros(code) for code in self.missing)
+
+    @cached_property
+    def _missing_numbers(self) -> np.ndarray:
+        codes = np.array(self.missing, dtype=object)
+        if self.kind == "numeric":
+            return pd.to_numeric(codes, errors="coerce")
+        dates = [code for code in codes if not code.isdigit() and re.search(r"\d{4}", code)]
+        return _seconds(pd.to_datetime(dates, errors="coerce", format="mixed", utc=True).tz_localize(None).to_numpy())
 
     @cached_property
     def _level_index(self) -> dict[str, int]:
@@ -122,7 +185,15 @@ class Schema:
 
     @cached_property
     def is_numeric(self) -> bool:
-        return all(column.kind == "numeric" for column in self.columns)
+        """Whether an array of numbers is the matrix as it stands."""
+        return all(column.kind == "numeric" and not (column.levels or column.missing) for column in self.columns)
+
+    def with_recipe(self, recipe: Any) -> Schema:
+        """With the missing codes and time zones of the `table` that `tuner` saves in a model's metadata."""
+        rules = recipe.get("columns") if isinstance(recipe, dict) and "format" in recipe else None
+        if not isinstance(rules, dict):
+            return self
+        return Schema(tuple(_with_rule(column, rules.get(column.name, {})) for column in self.columns))
 
     def matrix(self, frame: pd.DataFrame) -> np.ndarray:
         """float64[rows, columns], the columns found by name. A row's numbers never depend on the other rows."""
@@ -149,11 +220,50 @@ def _is_plain(dtype: object) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
-def _kind(name: str, cells: pd.Series) -> Kind:
+def _with_rule(column: Column, rule: dict[str, Any]) -> Column:
+    zones, timezone = rule.get("zones"), rule.get("timezone")
+    zoned = any(zones) if zones and not timezone else None
+    return replace(column, zoned=zoned, timezone=timezone, missing=tuple(rule.get("missing", ())))
+
+
+def _content(cells: pd.Series) -> str:
+    """What pandas infers, but for Arrow's types and for decimals among other numbers, which it does not look into."""
     content = infer_dtype(cells, skipna=True)
+    if content == "unknown-array":
+        content = infer_dtype(cells.dropna().astype(object), skipna=True)
+    if content.startswith("mixed") and all(_is_real(value) for value in cells.dropna()):
+        return "decimal"
+    return content
+
+
+def _is_real(value: object) -> bool:
+    return isinstance(value, Number) and not isinstance(value, bool | complex)
+
+
+def _is_zoned(name: str, cells: pd.Series) -> bool | None:
+    """None if there is no date to tell by."""
+    present = cells.dropna()
+    zoned = {
+        getattr(value, "tzinfo", None) is not None for value in (present if cells.dtype == object else present.iloc[:1])
+    }
+    if len(zoned) > 1:
+        raise ValueError(f"Column {name!r} mixes times that have a time zone with times that have none.")
+    return zoned.pop() if zoned else None
+
+
+def _since_midnight(time: datetime.time) -> datetime.timedelta:
+    return datetime.timedelta(hours=time.hour, minutes=time.minute, seconds=time.second, microseconds=time.microsecond)
+
+
+def _without_zeros(code: str) -> str:
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", code)
+
+
+def _kind(name: str, cells: pd.Series) -> Kind:
+    content = _content(cells)
     if content == "complex":
         raise ValueError(f"Complex data not supported: column {name!r} has no order.")
-    return "numeric" if content in _NUMBERS else "date" if content in _DATES else "categorical"
+    return "numeric" if content in _NUMBERS | _DURATIONS else "date" if content in _DATES else "categorical"
 
 
 def _levels(texts: list[str]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Every config key, with its type, default and description. The reference and the JSON Schema are made from this."""
 
 import codecs
+import zoneinfo
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
@@ -48,6 +49,12 @@ def _separator(text: str) -> str:
     return text
 
 
+def _timezone(name: str) -> str:
+    if name not in zoneinfo.available_timezones() - {"localtime"}:
+        raise ValueError("not a time zone")
+    return name
+
+
 def _readable_by(parse: Any) -> AfterValidator:
     return AfterValidator(lambda text: parse(text) and text)
 
@@ -70,6 +77,7 @@ _LimitSweep: Any = Annotated[swept("LimitRange", whole(0), _Count), _null_means(
 _TreesSweep: Any = swept("TreesRange", _Trees, _Count)
 _ShareSweep: Any = swept("ShareRange", number(ge=0, le=1), _Positive)
 _FractionSweep: Any = swept("FractionRange", number(gt=0, le=10), _Positive)
+_Year: Any = whole(1000, 9000)
 _Folds: Any = whole(2, MAX_FOLDS)
 _Seed: Any = whole(0, 2**32 - 1)
 _Floor: Any = number(ge=0, le=1)
@@ -139,6 +147,12 @@ class DataConfig(Section):
     dayfirst: Annotated[bool | None, Takes("true or false")] = _key(
         None, "Whether 01/02/2024 is 1 February, when a column's dates read both ways."
     )
+    first_year: Annotated[_Year | dict[Text, _Year] | None, Takes("a year, or a map from column to year")] = _key(
+        None, "The earliest year that two digits can mean: with 1930, 38 is 1938 and 29 is 2029."
+    )
+    timezone: Annotated[
+        Annotated[str, AfterValidator(_timezone)] | None, Takes("a time zone such as UTC or Asia/Tokyo")
+    ] = _key(None, "The zone of times that name none. Those that name one are converted to it.")
 
 
 class SplitConfig(Section):

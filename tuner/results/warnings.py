@@ -11,7 +11,10 @@ def data_warnings(study: Study) -> list[stats.RunWarning]:
     table, train, seed = study.table, study.split.train, study.config.seed
     shared = (study.dataset.values, study.dataset.level_counts, study.schema.names, study.whole, train, ~train)
     keys = dict(table.keys.items()) | ({} if table.ids is None else {str(table.ids.name): table.ids})
-    return stats.leak_warnings(*shared, seed) + stats.repeat_warnings(*shared, table.row_numbers, keys, seed)
+    found = stats.leak_warnings(*shared, seed) + stats.repeat_warnings(*shared, table.row_numbers, keys, seed)
+    if table.target_warning:
+        found.append(stats.RunWarning("dropped_class", table.target_warning, (table.target_name,)))
+    return found
 
 
 def result_warnings(findings: Findings) -> list[stats.RunWarning]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,9 +12,10 @@ import pandas as pd
 import pyarrow as pa
 
 from tuner.errors import UserError, quoted
-from tuner.table.cells.dates import parse_dates
+from tuner.table.cells.dates import NO_DATE, Dates, parse_dates
 from tuner.table.cells.numbers import GAP_MARKERS, SPREADSHEET_ERRORS, parse_numbers, plain_numbers
 from tuner.table.cells.text import as_text, blanked, distinct, simplified, without
+from tuner.table.cells.zones import to_local
 from tuner.table.files import Source
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]00?")
@@ -36,7 +37,10 @@ class Reading:
     bad: np.ndarray  # the positions of cells that are neither such a value nor a gap
     style: Style = field(default_factory=Style)
     doubt: str = ""  # why the values cannot be trusted yet
+    key: str = ""  # and the setting that would settle it
     example: str = ""  # how an unusually spelled cell was understood
+    is_clock: bool = False
+    dates: Dates | None = None  # with an entry for each cell
 
 
 @dataclass(frozen=True)
@@ -47,16 +51,24 @@ class Column:
     rows: np.ndarray  # each cell's data row, for messages
     labels: dict[str, str]  # value labels, by code
     is_categorical: bool  # stored as such, in a DataFrame or Parquet
+    stored_type: Any  # before the cells were simplified
     missing: Sequence[str] = ()
     style: Style = field(default_factory=Style)  # binding
     usual: Style = field(default_factory=Style)  # used where the cells do not show their own
     index: int = -1  # its place in the source
+    first_year: int | None = None  # for years of two digits
+    timezone: str | None = None  # whose clock all times are put on
+    order: tuple[str, ...] = ()  # the levels of an ordered Categorical
 
     @classmethod
     def of(cls, source: Source, index: int, cells: Any, rows: np.ndarray, **options: Any) -> Column:
         labels = source.value_labels.get(index, {})
-        is_categorical = pa.types.is_dictionary(cells.type)
-        return cls(source, source.names[index], simplified(cells), rows, labels, is_categorical, index=index, **options)
+        kind = cells.type
+        if is_categorical := pa.types.is_dictionary(kind):
+            kind, options["order"] = kind.value_type, _order(cells) if kind.ordered else ()
+        return cls(
+            source, source.names[index], simplified(cells), rows, labels, is_categorical, kind, index=index, **options
+        )
 
     def take(self, positions: np.ndarray) -> Column:
         if len(positions) == len(self.rows):
@@ -129,7 +141,8 @@ class Column:
         chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
         values = np.concatenate([np.empty(0), *(chunk.to_numpy(zero_copy_only=False) for chunk in chunks)])
         values += 0.0  # formats differ in whether they keep the sign of a zero
-        return Reading(values, np.empty(0, int))
+        is_clock = pa.types.is_time(self.stored_type) or pa.types.is_duration(self.stored_type)
+        return Reading(values, np.empty(0, int), is_clock=is_clock)
 
     def _spelled_numbers(self) -> Reading:
         codes, texts, counts = self._distinct_values()
@@ -149,34 +162,59 @@ class Column:
                 example = f"In {quoted(self.name)}, {quoted(spelled)} is read as {value:.15g}."
                 break
         values = np.append(parsed.values + 0.0, np.nan)[codes]
-        return Reading(values, _positions(parsed.is_bad, codes), Style(decimal=parsed.decimal), doubt, example)
+        bad, key = _positions(parsed.is_bad, codes), 'data.decimal to "." or ","'
+        return Reading(values, bad, Style(decimal=parsed.decimal), doubt, key, example, parsed.is_clock)
 
     def dates(self) -> Reading:
+        """Times with a zone are converted to the column's `timezone`, or else to UTC. The others stay as written."""
         if fault := self.source.date_faults.get(self.index):
             raise UserError(f"Column {quoted(self.name)} of {self.source.name} {fault}")
-        reading = Reading(np.asarray(self.cells).copy(), np.empty(0, int)) if self.is_dates else self._spelled_dates()
+        reading = self._stored_dates() if self.is_dates else self._spelled_dates()
+        assert reading.dates is not None
+        values, offsets = reading.values, reading.dates.offsets
         if self.missing:
-            codes = parse_dates(pa.array(self.missing), np.ones(len(self.missing)), forced=None, usual=None).values
-            reading.values[np.isin(reading.values, codes[~np.isnat(codes)])] = np.datetime64("NaT")
+            first_year = reading.dates.first_year or self.first_year
+            codes = parse_dates(pa.array(self.missing), np.ones(len(self.missing)), first_year=first_year).values
+            values[np.isin(values, codes) | np.isin(values + offsets, codes)] = NO_DATE
+        if self.timezone and (is_zoned := ~np.isnat(offsets)).any():
+            values[is_zoned] = to_local(values[is_zoned], self.timezone)
         return reading
+
+    def _stored_dates(self) -> Reading:
+        values, zone = np.asarray(self.cells).copy(), getattr(self.stored_type, "tz", None)
+        dates = Dates(values, to_local(values, zone) - values, (zone,)) if zone else Dates(values, values - NO_DATE)
+        return Reading(values, np.empty(0, int), dates=dates)
 
     def _spelled_dates(self) -> Reading:
         codes, texts, counts = self._distinct_values()
-        parsed = parse_dates(texts, counts, forced=self.style.dayfirst, usual=self.usual.dayfirst)
-        doubt = example = ""
-        if parsed.doubtful:
-            doubt = (
-                f"Column {quoted(self.name)} of {self.source.name} has dates such as {quoted(parsed.doubtful)}, which "
-                "read both ways."
-            )
-        first = int(parsed.is_bad.argmin()) if len(texts) else None
+        parsed = parse_dates(
+            texts,
+            counts,
+            forced=self.style.dayfirst,
+            usual=self.usual.dayfirst,
+            first_year=self.first_year,
+            timezone=self.timezone,
+        )
+        doubt = key = example = ""
+        if parsed.doubt:
+            text, why, key = parsed.doubt
+            doubt = f"Column {quoted(self.name)} of {self.source.name} has dates such as {quoted(text)}, {why}."
+        is_bad = np.isnat(parsed.values)
+        first = int(is_bad.argmin()) if len(texts) else None
         if first is not None and not texts[first].as_py().startswith(day := str(parsed.values[first])[:10]):
             example = f"In {quoted(self.name)}, {quoted(texts[first].as_py())} is read as {day}."
-        values = np.append(parsed.values, np.datetime64("NaT"))[codes]
-        return Reading(values, _positions(parsed.is_bad, codes), Style(dayfirst=parsed.dayfirst), doubt, example)
+        values, offsets = np.append(parsed.values, NO_DATE)[codes], np.append(parsed.offsets, NO_DATE - NO_DATE)[codes]
+        dates = replace(parsed, values=values, offsets=offsets)
+        return Reading(
+            values, _positions(is_bad, codes), Style(dayfirst=parsed.dayfirst), doubt, key, example, dates=dates
+        )
 
-    def codes(self, markers_are_gaps: bool | None = None) -> pd.Categorical:
-        """The cells as text, before labels. By default NA and its like are gaps only among number codes."""
+    def codes(self, markers_are_gaps: bool | None = None, exact: Collection[str] | None = None) -> pd.Categorical:
+        """The cells as text, before labels. By default NA and its like are gaps only among number codes.
+
+        The `exact` codes keep their zeros after the point. By default they are those, such as 250.0 beside 250, that
+        nothing else would tell apart.
+        """
         indices, values = distinct(self._stored())
         texts = without(as_text(values), [*SPREADSHEET_ERRORS, *self.missing_codes()]).to_pylist()
         if markers_are_gaps is None:
@@ -184,6 +222,11 @@ class Column:
         gaps = {None, *(GAP_MARKERS if markers_are_gaps else ())}
         missing = {tidy_level(code) for code in self.missing_codes()}
         levels = [None if text in gaps or (level := tidy_level(text)) in missing else level for text in texts]
+        if pointed := [at for at, level in enumerate(levels) if level and level != texts[at] and level[-1].isdigit()]:
+            spellings = Counter(levels)
+            for at in pointed:
+                is_exact = spellings[levels[at]] > 1 if exact is None else texts[at] in exact
+                levels[at] = texts[at] if is_exact and texts[at].isascii() else levels[at]
         return _categorical(indices, levels)
 
     def level_names(self) -> dict[str, str]:
@@ -193,6 +236,11 @@ class Column:
             code: tidy_level(label) if uses[label] == 1 else f"{tidy_level(label)} ({code})"
             for code, label in self.labels.items()
         }
+
+
+def _order(cells: Any) -> tuple[str, ...]:
+    levels = simplified((cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).dictionary)
+    return () if levels is None else tuple(as_text(levels).drop_null().to_pylist())
 
 
 def renamed(values: pd.Categorical, name_of: Callable[[str], str | None]) -> pd.Categorical:

@@ -7,6 +7,7 @@ import pyarrow as pa
 from tuner.config.values import Bounds
 from tuner.errors import UserError, listed, quoted, suggestion
 from tuner.table.cells.dates import parse_dates
+from tuner.table.cells.zones import to_local
 from tuner.table.column import Column, tidy_level, to_number
 from tuner.table.kinds import Variable, as_categories, as_kind, interpret
 from tuner.table.table import find_level
@@ -25,7 +26,7 @@ def meets(column: Column, condition: list[str] | Bounds, is_categorical: bool, p
     levels = tuple(variable.rule.levels)
     kept = []
     for text in condition:
-        index = find_level(tidy_level(text.strip()), levels, variable.rule.labels)
+        index = find_level(text if text in levels else tidy_level(text.strip()), levels, variable.rule.labels)
         if index is None:
             hint = suggestion(text, levels) or f" It has {listed(levels)}."
             raise UserError(f"{place} asks for {quoted(text)}, but {quoted(column.name)} has no such value.{hint}")
@@ -58,7 +59,10 @@ def _value(text: str, variable: Variable, place: str) -> float | np.datetime64:
         if number is None:
             raise UserError(f"{place} gives {quoted(text)}, but {name} holds numbers. Write one such as 18 or 0.5.")
         return number
-    parsed = parse_dates(pa.array([text]), np.ones(1), forced=None, usual=variable.rule.dayfirst)
-    if parsed.is_bad[0] or parsed.doubtful:
+    rule = variable.rule
+    parsed = parse_dates(
+        pa.array([text]), np.ones(1), usual=rule.dayfirst, first_year=rule.first_year, timezone=rule.timezone
+    )
+    if np.isnat(parsed.values[0]) or parsed.doubt:
         raise UserError(f"{place} gives {quoted(text)}, but {name} holds dates. Write one such as 2024-01-31.")
-    return parsed.values[0]
+    return (to_local(parsed.values, rule.timezone) if rule.timezone and parsed.zones else parsed.values)[0]

@@ -1,6 +1,6 @@
 """Decide whether a column is numeric, categorical or a date, and record how to read it again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tuner.errors import UserError, listed, quoted
-from tuner.table.cells.dates import looks_like_date
+from tuner.table.cells.dates import USUAL_FIRST_YEAR, centred, lack_years, looks_like_date
 from tuner.table.cells.numbers import GAP_MARKERS, looks_like_number
 from tuner.table.cells.text import distinct, spread
-from tuner.table.column import Column, Reading, are_codes, renamed
+from tuner.table.column import Column, Reading, are_codes, renamed, tidy_level
 
 Kind = Literal["numeric", "categorical", "date"]
 
@@ -31,6 +31,12 @@ class Rule:
     levels: list[str] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)  # the level that each code stands for
     markers_are_gaps: bool = False
+    ordered: bool = False  # the levels are in their order
+    is_clock: bool = False  # the numbers are the seconds of times of day or durations
+    whole_days: bool = False  # no date has a time of day
+    first_year: int = USUAL_FIRST_YEAR  # of the hundred that years of two digits lie in
+    timezone: str | None = None  # whose clock the values are on. Without one, times that have a zone are in UTC
+    zones: list[str] = field(default_factory=list)  # the names or offsets that were written, and "" for none
 
 
 @dataclass
@@ -45,7 +51,7 @@ class Variable:
 def interpret(column: Column) -> Variable:
     """Read a column as what its cells show it to be. A stray cell among numbers or dates is refused by name."""
     if column.is_categorical or (column.labels and _is_fully_labelled(column)):
-        return as_categories(column)
+        return _in_order(as_categories(column), column)
     if column.is_dates:
         return _accepted(column, "date", column.dates())
     if not column.is_text:
@@ -60,6 +66,8 @@ def interpret(column: Column) -> Variable:
     for kind, read, looks_right in attempts:
         if sample and not any(map(looks_right, sample)):
             continue  # words, ids and prose are spared a full parse
+        if kind == "date" and lack_years(sample):
+            continue
         reading = read()
         if not len(reading.bad):
             return _accepted(column, kind, reading)
@@ -74,6 +82,16 @@ def interpret(column: Column) -> Variable:
             )
     variable = as_categories(column)
     variable.note = note or variable.note
+    return variable
+
+
+def _in_order(variable: Variable, column: Column) -> Variable:
+    """An ordered Categorical keeps the levels that no row has, since new data may have them."""
+    present, missing = set(variable.rule.levels), {tidy_level(code) for code in column.missing_codes()}
+    levels = dict.fromkeys(level if level in present else tidy_level(level) for level in column.order)
+    if column.order and present <= levels.keys():
+        variable.rule.ordered, variable.rule.levels = True, [level for level in levels if level not in missing]
+        variable.values = variable.values.set_categories(pd.Index(variable.rule.levels, dtype="str"), ordered=True)
     return variable
 
 
@@ -101,8 +119,10 @@ def as_kind(column: Column, kind: Kind, remedy: str = "") -> Variable:
     return _accepted(column, kind, reading)
 
 
-def as_categories(column: Column, markers_are_gaps: bool | None = None) -> Variable:
-    values = column.codes(markers_are_gaps)
+def as_categories(
+    column: Column, markers_are_gaps: bool | None = None, exact: Collection[str] | None = None
+) -> Variable:
+    values = column.codes(markers_are_gaps, exact)
     if markers_are_gaps is None:
         markers_are_gaps = are_codes(values.categories.tolist())
     labels = column.level_names()
@@ -130,12 +150,42 @@ def _case_note(rule: Rule) -> str:
 
 def _accepted(column: Column, kind: Kind, reading: Reading) -> Variable:
     if reading.doubt:
-        key = 'data.decimal to "." or ","' if kind == "numeric" else "data.dayfirst to true (day/month) or false"
-        raise UserError(f"{reading.doubt} Set {key}.")
+        raise UserError(f"{reading.doubt} Set {reading.key}.")
     # A missing code that the config gave by its label is saved by its number too, for files without labels.
     missing = column.missing_codes()
-    rule = Rule(column.name, kind, missing, reading.style.decimal, reading.style.dayfirst)
+    rule = Rule(column.name, kind, missing, reading.style.decimal, reading.style.dayfirst, is_clock=reading.is_clock)
+    if reading.dates and (is_filled := ~np.isnat(reading.values)).any():
+        rule.timezone, rule.whole_days = column.timezone, bool(_is_midnight(reading.values[is_filled]).all())
+        rule.zones = [""] * bool((is_filled & np.isnat(reading.dates.offsets)).any()) + list(reading.dates.zones)
+        rule.first_year = column.first_year or reading.dates.first_year or centred(_years(reading.values[is_filled]))
+        check_zones(column, reading, rule, "the column's other times", "Set")
     return Variable(rule, reading.values, reading.example)
+
+
+def _years(dates: np.ndarray) -> np.ndarray:
+    """Those of the first, the middle and the last date."""
+    ticks = dates.view(np.int64)
+    marks = np.array([ticks.min(), np.median(ticks[:: 1 + len(ticks) // 1000]), ticks.max()], np.int64)
+    return marks.view(dates.dtype).astype("datetime64[Y]").astype(int) + 1970
+
+
+def _is_midnight(dates: np.ndarray) -> np.ndarray:
+    return dates == dates.astype("datetime64[D]")
+
+
+def check_zones(column: Column, reading: Reading, rule: Rule, others: str, remedy: str) -> None:
+    """Times with and without a zone cannot be compared until `data.timezone` says whose clock the latter show."""
+    if rule.timezone or not rule.zones or reading.dates is None:
+        return
+    is_zoned, values = ~np.isnat(reading.dates.offsets), reading.values
+    if rule.zones == [""]:
+        is_odd, problem = is_zoned, f"has a time zone, but {others} have none"
+    else:
+        is_odd, problem = ~is_zoned, f"has no time zone, but {others} have one ({rule.zones[-1]})"
+    if rule.whole_days or ("" in rule.zones and any(rule.zones)):  # a day is the same in UTC as without a zone
+        is_odd &= ~_is_midnight(values) | (reading.dates.offsets.astype(bool) & is_zoned)
+    if len(odd := np.flatnonzero(is_odd & ~np.isnat(values))):
+        raise column.error(odd, problem, f"{remedy} data.timezone to the zone of the times that name none.")
 
 
 def _stray_error(column: Column, kind: Kind, reading: Reading, remedy: str) -> UserError:

@@ -45,9 +45,17 @@ class _Loader:
         self.dropped: dict[str, int] = {}
 
     def column(self, index: int) -> Column:
-        style = Style(self.config.data.decimal, self.config.data.dayfirst)
-        missing = self.roles.missing.get(index, ())
-        return Column.of(self.source, index, self.cells[index], self.row_numbers, missing=missing, style=style)
+        data = self.config.data
+        return Column.of(
+            self.source,
+            index,
+            self.cells[index],
+            self.row_numbers,
+            missing=self.roles.missing.get(index, ()),
+            style=Style(data.decimal, data.dayfirst),
+            first_year=self.roles.first_year.get(index),
+            timezone=data.timezone,
+        )
 
     def take_column(self, index: int) -> Column:
         """A column whose cells are needed no more afterwards, so that the table is never held twice."""
@@ -138,6 +146,7 @@ class _Loader:
             indicators=indicators,
             charted=self.charted(predictors, indicators, reasons),
             recipe=self.recipe(target, predictors, weight.rule if weight else None),
+            target_warning=target.warning,
         )
 
     def charted(

@@ -9,20 +9,21 @@ import numpy as np
 import pandas as pd
 
 from tuner.errors import UserError, listed, raise_all
+from tuner.table.cells.text import matches
 from tuner.table.column import Column, Style, renamed, to_number
 from tuner.table.files import Hints, Source, open_table
-from tuner.table.kinds import Rule
+from tuner.table.kinds import Rule, check_zones
 from tuner.table.names import Names
 from tuner.table.spelling import Departure, confirm_departures
 from tuner.table.table import Chunk
 from tuner.table.target import transformed
 
-RECIPE_FORMAT = 1
+RECIPE_FORMAT = 2  # format 1 has fewer keys in its rules, whose defaults read as it did
 
 
 def read_by_recipe(recipe: dict[str, Any], data: str | Path | pd.DataFrame) -> Iterator[Chunk]:
     """Yield a table's rows in order. CSV and Parquet files are streamed, in memory that does not grow with them."""
-    if recipe.get("format") != RECIPE_FORMAT:
+    if recipe.get("format") not in range(1, RECIPE_FORMAT + 1):
         raise UserError("This model was saved by a later release of forest-tuner. Upgrade to use it.")
     file = recipe["file"]
     roles = [recipe[role] for role in ("id", "weight", "group") if recipe[role] is not None]
@@ -95,6 +96,8 @@ class _ChunkReader:
                 unseen[name] = (values.codes >= 0) & ~values.isin(levels)
             else:
                 predictors[name] = values
+                if self.rules[name].ordered:
+                    unseen[name] = (values.codes >= 0) & ~values.isin(self.rules[name].levels)
         self._check_spelling(columns, predictors)
 
         target = weight = group = ids = None
@@ -120,6 +123,7 @@ class _ChunkReader:
         column = Column.of(self.source, index, cells[index], rows)
         if rule := self.rules.get(name):
             usual = Style(rule.decimal, rule.dayfirst)
+            column = replace(column, first_year=rule.first_year, timezone=rule.timezone)
             return replace(column, missing=rule.missing, style=self.styles[name], usual=usual)
         return column
 
@@ -129,12 +133,17 @@ class _ChunkReader:
         if rule.kind == "categorical":
             return _known_levels(column, rule)
         reading = column.numbers() if rule.kind == "numeric" else column.dates()
+        if reading.is_clock and column.is_text and not rule.is_clock:  # where training had 8, 8h is not 28,800
+            has_unit = matches(column.cells, r"[^\d:.]") & ~np.isnan(reading.values)
+            bad = np.union1d(reading.bad, np.flatnonzero(has_unit))
+            reading = replace(reading, values=np.where(has_unit, np.nan, reading.values), bad=bad)
         if strict and len(reading.bad):
             wanted = "number" if rule.kind == "numeric" else "date (such as 2024-01-31)"
             raise column.error(reading.bad, f"is not a {wanted}, as the model needs", "Correct it or leave it blank.")
         if reading.doubt:
             plain = "a decimal point and no thousands marks" if rule.kind == "numeric" else "dates such as 2024-01-31"
-            raise UserError(f"{reading.doubt} Save the file with {plain}.")
+            raise UserError(f"{reading.doubt} Save the file with {plain}, or set {reading.key} and tune again.")
+        check_zones(column, reading, rule, "the training table's times", "Write them alike, or tune again and set")
         style.decimal = style.decimal or reading.style.decimal
         style.dayfirst = reading.style.dayfirst if style.dayfirst is None else style.dayfirst
         return reading.values
@@ -159,8 +168,8 @@ class _ChunkReader:
 
 def _known_levels(column: Column, rule: Rule) -> pd.Categorical:
     """Match cells to the training levels, whether the file gives labels or codes, and 020 or 20."""
-    values = column.codes(rule.markers_are_gaps)
     known, own_labels = set(rule.levels), column.level_names()
+    values = column.codes(rule.markers_are_gaps, exact=known)
     if not own_labels and known.issuperset(values.categories):
         return values
     by_number: dict[float | None, list[str]] = {}

@@ -27,6 +27,7 @@ class Roles:
     categorical: set[int]
     indicators: set[int]
     missing: dict[int, list[str]]
+    first_year: dict[int, int]
     where: dict[str, int]  # by the name that the config uses
     charted: list[int] | None
     unused: dict[int, str]  # the reason for each column that is neither a candidate nor the target
@@ -71,6 +72,10 @@ def assign_roles(config: Config, source: Source) -> Roles:
     for entry, codes in data.missing.items() if isinstance(data.missing, dict) else [("*", data.missing)]:
         for index in names.several([entry], subject("data.missing"))[1]:
             missing.setdefault(index, []).extend(code.strip() for code in codes)
+    first_year: dict[int, int] = {}
+    for entry, year in data.first_year.items() if isinstance(data.first_year, dict) else [("*", data.first_year)]:
+        if year is not None:
+            first_year |= dict.fromkeys(names.several([entry], subject("data.first_year"))[1], int(year))
     charted = None
     if config.report.predictors != "auto":
         entries = [_before_level(entry, names) for entry in config.report.predictors]
@@ -104,6 +109,7 @@ def assign_roles(config: Config, source: Source) -> Roles:
         categorical,
         indicators,
         missing,
+        first_year,
         {name: index for name, index in where.items() if index is not None},
         charted,
         unused,

@@ -11,15 +11,16 @@ RUNNING_NUMBER, UNIQUE_ID = "a running number", "a unique id"
 
 _LEAST_ROWS = 10  # with fewer, distinct values are no sign of anything
 _LONG_NUMBER = 1e13  # account and card numbers; above any amount of money, and any time in milliseconds
-_ID_WORDS = {"id", "pid", "uid", "uuid", "guid", "key", "ref", "serial", "unnamed"}
-_ID_ENDINGS = {"no", "nr", "number", "code", "#"}
+_ID_WORDS = {"id", "pid", "uid", "uuid", "guid", "unnamed"}
+_CODE_WORDS = {"no", "nr", "number", "code", "#", "key", "ref", "serial"}  # which also end cell_number and price_ref
+_LONG_CODE = 1e7
 
 
 def why_useless(variable: Variable) -> str | None:
     """One value with gaps is not constant: whether it is filled in may matter."""
     values = variable.values
     if variable.rule.kind == "categorical":
-        is_gap, is_single = values.codes < 0, len(values.categories) == 1
+        is_gap, is_single = values.codes < 0, bool((values.codes == values.codes[0]).all())
     elif len(values) > 1 and (values[0] < values[-1] or values[0] > values[-1]):
         return None
     else:
@@ -38,7 +39,7 @@ def why_identifying(variable: Variable) -> str | None:
 
 def _identifying_text(values: pd.Categorical) -> str | None:
     filled = int((values.codes >= 0).sum())
-    if filled < _LEAST_ROWS or 2 * len(values.categories) <= filled:
+    if values.ordered or filled < _LEAST_ROWS or 2 * len(values.categories) <= filled:
         return None
     words = np.mean([len(level.split()) for level in values.categories[:1000]])
     if len(values.categories) >= 0.9 * filled:
@@ -60,7 +61,7 @@ def _identifying_numbers(name: str, values: np.ndarray) -> str | None:
             return RUNNING_NUMBER
     if len(filled) - 1 <= high - low < 1.2 * len(filled) and len(pd.unique(filled)) == len(filled):
         return RUNNING_NUMBER
-    if (low >= max(_LONG_NUMBER, high / 10) or _has_id_name(name)) and len(pd.unique(filled)) >= 0.95 * len(filled):
+    if _are_id_numbers(name, low, high) and len(pd.unique(filled)) >= 0.95 * len(filled):
         return UNIQUE_ID
     return None
 
@@ -71,6 +72,10 @@ def may_identify(values: np.ndarray) -> bool:
     return not (start > np.floor(start)).any() and len(set(start.tolist())) > 0.85 * len(start)
 
 
-def _has_id_name(name: str) -> bool:
+def _are_id_numbers(name: str, low: float, high: float) -> bool:
+    """A name's last word says what a column holds. The less it says "id", the longer the numbers must all be."""
     words = re.findall(r"[a-z]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return bool(words) and (not _ID_WORDS.isdisjoint(words) or words[-1] in _ID_ENDINGS)
+    noun = words[-1] if words and {"per", "by", "of"}.isdisjoint(words) else ""
+    if noun in _ID_WORDS:
+        return low >= 0
+    return low >= max(_LONG_CODE if noun in _CODE_WORDS else _LONG_NUMBER, high / 10)

@@ -48,7 +48,7 @@ class Table:
     """The rows to model. Every array has one entry per row, in the file's order."""
 
     source: str  # the file's name, for messages and the report
-    predictors: pd.DataFrame  # float64, datetime64[us] or category (of text) columns, with indicators expanded
+    predictors: pd.DataFrame  # float64, datetime64[us] or category (of text, perhaps ordered); indicators expanded
     target: np.ndarray  # an index into `classes`, or the transformed value
     target_name: str
     task: Task
@@ -71,6 +71,7 @@ class Table:
     indicators: dict[str, tuple[str, ...]]  # the predictors that each expanded column became
     charted: tuple[str, ...] | None  # `report.predictors` as names of predictors; None for auto
     recipe: dict[str, Any]  # JSON that `read_by_recipe` takes
+    target_warning: str = ""  # about rows that were dropped for a target that may be a class
 
     def __len__(self) -> int:
         return len(self.target)
@@ -93,6 +94,8 @@ class Table:
             else:
                 codes, levels = pd.factorize(values)
                 digest.update(codes.astype(np.int64).tobytes() + json.dumps(levels.tolist()).encode())
+                if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
+                    digest.update(json.dumps(values.dtype.categories.tolist()).encode())
         return digest.hexdigest()
 
 
@@ -115,7 +118,7 @@ class Chunk:
     target: np.ndarray | None  # a class index, -1 if blank or unknown; or the transformed value, NaN if it has none
     weight: np.ndarray | None  # NaN where blank or negative
     group: np.ndarray | None  # text, None where blank
-    unseen: dict[str, np.ndarray]  # for each column expanded to indicators, the rows whose level is new (all zeros)
+    unseen: dict[str, np.ndarray]  # the rows whose level is new, for each column that is ordered or expanded
     notes: tuple[str, ...] = ()  # how the file has been read so far, with any rows skipped; the last chunk has all
 
     def __len__(self) -> int:

@@ -27,6 +27,7 @@ class Target:
     classes: tuple[str, ...] = ()
     event: int | None = None
     note: str = ""
+    warning: str = ""
 
 
 def read_target(column: Column, config: Config, is_categorical: bool) -> Target:
@@ -39,17 +40,10 @@ def read_target(column: Column, config: Config, is_categorical: bool) -> Target:
     if variable.rule.kind == "date":
         raise UserError(f"The target {quoted(column.name)} holds dates. Predict a number or a class instead.")
     if variable.rule.kind == "categorical":
-        # R writes a gap as NA, but beside EU and APAC it is a class.
-        marked = (
-            [] if _are_abbreviations(variable.rule.levels) else sorted(_GAP_WORDS.intersection(variable.rule.levels))
-        )
-        target = _classification(replace(column, missing=[*column.missing, *marked]), config)
-        name = quoted(column.name)
-        note = f"In {name}, {listed(marked)} is a gap. To make it a class, list {name} in data.categorical."
-        return replace(target, note=f"{note} {target.note}".strip()) if marked else target
+        return _text_classes(column, config, variable.values)
     seen = pd.unique(variable.values[~np.isnan(variable.values)])
     if task == "classification" or len(seen) <= 2:
-        return _classification(column, config, markers_are_gaps=True)
+        return _classification(column, config, are_numbers=True)
     if len(seen) <= _MOST_AMBIGUOUS_VALUES and (seen == np.floor(seen)).all():
         raise UserError(
             f"The target {quoted(column.name)} has {len(seen)} whole-number values, from {seen.min():g} to "
@@ -57,6 +51,24 @@ def read_target(column: Column, config: Config, is_categorical: bool) -> Target:
             "regression."
         )
     return _regression(column, config)
+
+
+def _text_classes(column: Column, config: Config, values: pd.Categorical) -> Target:
+    """R writes a gap as NA, but beside EU and APAC it is a class."""
+    levels = values.categories.tolist()
+    marked = [] if _are_abbreviations(levels) else sorted(_GAP_WORDS.intersection(levels))
+    if not (rows := int(values.isin(marked).sum())):
+        return _classification(column, config)
+    name = quoted(column.name)
+    warning = (
+        f"In {name}, {listed(marked)} is a gap, so {rows:,} of {len(values):,} rows were dropped. To make it a class, "
+        f"list {name} in data.categorical. If it does mark a gap, list it in data.missing."
+    )
+    try:
+        target = _classification(replace(column, missing=[*column.missing, *marked]), config)
+    except UserError as error:
+        raise UserError(f"{error} {warning}") from None
+    return replace(target, note=f"{warning} {target.note}".strip(), warning=warning)
 
 
 def _are_abbreviations(levels: list[str]) -> bool:
@@ -118,8 +130,8 @@ def transformed(values: np.ndarray, transform: str) -> np.ndarray:
     return np.where(np.isfinite(result), result, np.nan)
 
 
-def _classification(column: Column, config: Config, markers_are_gaps: bool | None = None) -> Target:
-    variable = as_categories(column, markers_are_gaps)
+def _classification(column: Column, config: Config, are_numbers: bool = False) -> Target:
+    variable = as_categories(column, markers_are_gaps=True, exact=()) if are_numbers else as_categories(column)
     rule, name = variable.rule, quoted(column.name)
     present = _present(column, variable.values.codes < 0)
     count = len(rule.levels)
@@ -154,7 +166,7 @@ def _event(config: Config, rule: Rule, values: np.ndarray) -> int | None:
 
 
 def class_named(text: str, rule: Rule, place: str) -> int:
-    index = find_level(tidy_level(text), tuple(rule.levels), rule.labels)
+    index = find_level(text if text in rule.levels else tidy_level(text), tuple(rule.levels), rule.labels)
     if index is None:
         hint = suggestion(text, rule.levels)
         raise UserError(f"{place} names {quoted(text)}, but the classes are {listed(rule.levels)}.{hint}")

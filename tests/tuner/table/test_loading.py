@@ -146,7 +146,7 @@ def test_indicators_and_codes(read):
     )
     assert table.charted == table.indicators["m"] == ("m=2", "m=10")
     np.testing.assert_array_equal(table.predictors[["m=2", "m=10"]], [[0, 1], [1, 0], [np.nan, np.nan]])
-    assert table.predictors["c"].tolist() == ["020", "3", "3"]
+    assert table.predictors["c"].tolist() == ["020", "3.0", "3"]
     assert json.loads(json.dumps(table.recipe)) == table.recipe
 
 

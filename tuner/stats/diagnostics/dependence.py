@@ -42,7 +42,7 @@ def partial_dependence(
         altered = np.tile(background, (len(points[block]), 1))
         altered[:, index] = np.repeat(points[block], len(rows))
         means += np.einsum("prk,r->pk", predict(altered).reshape(len(points[block]), len(rows), -1), shares).tolist()
-    if column.kind == "numeric":
+    if column.kind == "numeric" and not column.levels:
         when_missing = means.pop() if has_gaps else None
         return {"values": points[: len(means)].tolist(), "levels": None, "predictions": means, "missing": when_missing}
     return {"values": None, "levels": value_texts(column, points), "predictions": means}

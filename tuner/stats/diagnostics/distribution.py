@@ -61,8 +61,8 @@ def _bins(values: np.ndarray, column: Column, even: bool) -> _Bins:
     if len(distinct) <= MAX_LEVELS:
         return _by_level(values, column, distinct)
     finite = values[np.isfinite(values)]
-    if column.kind == "date":
-        return _date_bands(values, column, finite)
+    if column.kind == "date" or column.levels:
+        return _named_bands(values, column, finite)
     if not even:
         edges = _band_edges(finite)
         return _Bins(_between(np.clip(values, edges[0], edges[-1]), edges), edges=edges.tolist())
@@ -82,7 +82,7 @@ def _by_level(values: np.ndarray, column: Column, shown: np.ndarray) -> _Bins:
     return _with_gaps(of_row, levels, gaps)
 
 
-def _date_bands(values: np.ndarray, column: Column, finite: np.ndarray) -> _Bins:
+def _named_bands(values: np.ndarray, column: Column, finite: np.ndarray) -> _Bins:
     of_row = _between(values, _band_edges(finite))
     step = DAY if np.ptp(finite) > 3 * BANDS * DAY else 1
     bands = [values[of_row == index] // step * step for index in range(of_row.max() + 1)]

@@ -24,7 +24,7 @@ def profiles(values: np.ndarray, columns: Sequence[Column]) -> list[dict[str, An
         highs = ordered.max(axis=1, where=finite, initial=-np.inf).tolist()
         for column, codes, count, low, high in zip(columns[block], ordered, distinct, lows, highs, strict=True):
             record: dict[str, Any] = {"name": column.name, "distinct": int(count), "levels": []}
-            if column.kind == "categorical":
+            if column.kind == "categorical" or column.levels:
                 known = codes[codes < len(column.levels)]
                 record["levels"] = [value_text(column, code) for code in commonest(known, LEVELS_SHOWN)]
             elif math.isfinite(low):

@@ -13,7 +13,7 @@ MISSING = "(missing)"
 def value_text(column: Column, value: float) -> str:
     if math.isnan(value):
         return MISSING
-    if column.kind == "categorical":
+    if column.kind == "categorical" or column.levels:
         return column.levels[int(value)] if value < len(column.levels) else "(not in training)"
     if column.kind == "date":
         return str(np.datetime_as_string(np.datetime64(round(value), "s"), "s" if value % DAY else "D"))

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tuner.table.cells.clock import CLOCK, clock_seconds, to_numbers
 from tuner.table.cells.text import matches, parts, without
 
 SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"]
@@ -28,7 +29,7 @@ _NUMBER = (
     rf"(?P<digits>[.,]?\d(?:[\d.,'’{_SPACE}]*\d)?\.?)(?:[eE](?P<exponent>[-+]?\d{{1,3}}))?"
     rf"[{_SPACE}]*(?P<after>%|{_CURRENCY})?(?P<close>\)?)$"
 )
-_CLOCK = r"^(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?$"
+_LOOKS_RIGHT = re.compile(rf"(?i)(true|false|-?inf(inity)?|{CLOCK})$|{_NUMBER}")
 
 
 def _spelled_with(mark: str) -> str:
@@ -48,10 +49,11 @@ class Numbers:
     is_bad: np.ndarray
     decimal: str | None = None  # the mark, if any value depended on it
     doubtful: str | None = None  # a value that reads both ways, when nothing settles the mark
+    is_clock: bool = False  # the values are the seconds of times of day or durations
 
 
 def looks_like_number(text: str) -> bool:
-    return bool(re.match(rf"(?i)(true|false|-?inf(inity)?)$|\d+:\d\d|{_NUMBER}", text))
+    return bool(_LOOKS_RIGHT.match(text))
 
 
 def plain_numbers(text: Any, mark: str | None) -> Any:
@@ -101,9 +103,9 @@ def parse_numbers(
     values[matches(text, r"(?i)^\+?inf(inity)?$")] = np.inf
     values[matches(text, "(?i)^-inf(inity)?$")] = -np.inf
 
-    seconds = _clock_seconds(text)
+    seconds = clock_seconds(text)
     if counts[~np.isnan(seconds)].sum() > counts[~np.isnan(values)].sum():
-        return Numbers(seconds, np.isnan(seconds))
+        return Numbers(seconds, np.isnan(seconds), is_clock=True)
     return Numbers(values, np.isnan(values), mark if (is_number & has_mark).any() else None, doubtful)
 
 
@@ -123,17 +125,3 @@ def _in_another_unit(part: dict[str, pa.Array], is_amount: np.ndarray, counts: n
         is_amount = is_amount & (codes != units.index(""))
     commonest = np.bincount(codes[is_amount], counts[is_amount], minlength=1).argmax()
     return is_amount & (codes != commonest)
-
-
-def _clock_seconds(text: pa.Array) -> np.ndarray:
-    is_clock, part = parts(text, _CLOCK)
-    return np.where(is_clock, seconds_of(part), np.nan)
-
-
-def seconds_of(part: dict[str, pa.Array]) -> np.ndarray:
-    return 3600 * to_numbers(part["hour"]) + 60 * to_numbers(part["minute"]) + to_numbers(part["second"])
-
-
-def to_numbers(digits: pa.Array) -> np.ndarray:
-    """A matched group of digits as numbers; 0 where the group is empty."""
-    return np.asarray(pc.if_else(pc.equal(digits, ""), "0", digits).cast(pa.float64()))

@@ -44,6 +44,8 @@ def _label_text(label: Any) -> str:
 
 
 def _as_arrow(cells: pd.Series) -> Any:
+    if cells.dtype == "category" and isinstance(cells.cat.categories, pd.IntervalIndex | pd.PeriodIndex):
+        cells = cells.cat.rename_categories(str)  # as text they keep their order in Arrow
     if isinstance(cells.dtype, pd.SparseDtype):
         cells = cells.sparse.to_dense()
     elif isinstance(cells.dtype, pd.PeriodDtype):
