@@ -92,6 +92,11 @@ class RunFolder:
         return run_file(self.path, "config.yaml").read_text(encoding="utf-8")
 
     @cached_property
+    def profiles(self) -> dict[str, dict[str, Any]]:
+        """Each predictor's range and number of values."""
+        return {profile["name"]: profile for profile in self.data["profiles"]}
+
+    @cached_property
     def settings(self) -> pd.DataFrame:
         return self.table("settings.csv")
 

@@ -8,7 +8,7 @@ from tuner.report.plots import Chart
 from tuner.report.sections import sections
 from tuner.report.verdict import verdict
 from tuner.storage import atomic_path, write_table, write_text
-lazy from tuner.report.drawing import draw, house_style
+lazy from tuner.report.drawing import draw
 
 __all__ = ["write_report"]
 
@@ -20,8 +20,7 @@ def write_report(folder: Path, out: Path | None = None) -> Path:
     opening, body = verdict(run), sections(run)
 
     charts = [block for section in body for block in section.blocks if isinstance(block, Chart)]
-    with house_style():
-        drawings = {chart.name: draw(chart.plot) for chart in charts}
+    drawings = {chart.name: draw(chart.plot, chart.name) for chart in charts}
     for chart in charts:
         stem = out / "figures" / chart.name
         write_table(chart.numbers, stem.with_suffix(".csv"))

@@ -14,7 +14,7 @@ BLUE, RED, GREEN, PINK, SKY, AMBER = PALETTE = ("#0072b2", "#d55e00", "#009e73",
 INK, GREY, PALE = "#1c2530", "#6b7683", "#c3cad2"
 
 type Values = np.ndarray | pd.Series | Sequence[float]
-Style = Literal["line", "dashed", "dots", "rings", "steps", "bars", "boxes", "rug", "rule", "level"]
+type Style = Literal["line", "dashed", "dots", "rings", "steps", "bars", "boxes", "rug", "rule", "level"]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class RowPlot:
 
 @dataclass(frozen=True)
 class Heatmap:
-    """A shaded grid. Its cells are the rows of the chart's table: a place, and a shade from 0 (pale) to 1 (dark)."""
+    """A shaded grid. Its tiles are the rows of the chart's table: a place, and a shade from 0 (pale) to 1 (dark)."""
 
     x: Axis
     y: Axis
@@ -74,6 +74,12 @@ class Heatmap:
     size: tuple[float, float] = (1, 1)
     texts: Sequence[str] = ()
     series: Sequence[Series] = ()
+
+    @property
+    def boxes(self) -> tuple[np.ndarray, ...]:
+        """Where each tile starts on x and on y, then where it ends."""
+        x, y, half_x, half_y = np.asarray(self.column), np.asarray(self.row), self.size[0] / 2, self.size[1] / 2
+        return x - half_x, y - half_y, x + half_x, y + half_y
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,7 @@ class TreeNode:
     children: Sequence[TreeNode] = ()
 
 
-Plot = XYPlot | RowPlot | Heatmap | TreeNode
+type Plot = XYPlot | RowPlot | Heatmap | TreeNode
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import pytest
 CLIPPED_OR_OVERLAPPING = """() => [...document.querySelectorAll('.plot svg:first-child')].flatMap(svg => {
     const frame = svg.getBoundingClientRect();
     const texts = [...svg.querySelectorAll('text')].map(text => [text, text.getBoundingClientRect()]);
-    const level = texts.filter(([text]) => !text.hasAttribute('transform'));
+    const level = texts.filter(([text]) => Math.abs(text.getCTM().b) < 1e-6);
     const outside = ([, box]) => box.left < frame.left - 1 || box.right > frame.right + 1
         || box.top < frame.top - 1 || box.bottom > frame.bottom + 1;
     const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1

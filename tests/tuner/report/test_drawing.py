@@ -6,17 +6,17 @@ from xml.etree import ElementTree
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
-from tuner.report.drawing import draw, house_style
-from tuner.report.drawing.canvas import ZOOM, Canvas
-from tuner.report.drawing.frame import Scale
-from tuner.report.plots import BLUE, Axis, RowPlot, Series, XYPlot
+from tuner.report.drawing import draw, figure_of
+from tuner.report.plots import BLUE, Axis, Heatmap, RowPlot, Series, XYPlot
+
+LARGEST = np.finfo(float).max
 
 
 def bar_named(name):
-    with house_style():
-        return draw(RowPlot([name], Axis("x"), [Series("", "bars", BLUE, [1.0])]))
+    return draw(RowPlot([name], Axis("x"), [Series("", "bars", BLUE, [1.0])]), "bar")
 
 
 def texts(drawing):
@@ -51,25 +51,57 @@ def test_the_users_matplotlib_settings_neither_matter_nor_change():
         assert matplotlib.rcParams["text.usetex"]
 
 
-@pytest.mark.parametrize(("align", "left", "right"), [("left", 50, 76), ("center", 37, 63), ("right", 24, 50)])
-def test_text_in_the_png_lies_where_the_svg_puts_it(align, left, right):
-    with house_style():
-        canvas = Canvas(40, 100)
-        canvas.text(50, 20, "HHHH", align)
-        down, across = np.nonzero(pixels(canvas.export()).min(axis=2) < 128)
-    assert [across.min() / ZOOM, across.max() / ZOOM] == pytest.approx([left, right], abs=2)
-    assert (down.min() + down.max()) / 2 / ZOOM == pytest.approx(20, abs=1)
+def tick_labels(axis):
+    low, high = axis.get_view_interval()
+    ticks = zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=True)
+    return [label for place, label in ticks if low <= place <= high]
 
 
-@pytest.mark.parametrize("values", [[0, 1], [1e9, 1e9 + 1], [1e-9, 2e-9], [0, 8e5], [-3e20, 1e20], [5, 5], [np.nan]])
-def test_tick_labels_differ_at_any_scale(values):
-    with house_style():
-        labels = Scale(Axis(""), [values]).labels
-    assert len(labels) == len(set(labels)) >= 2
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "values",
+    [[0, 1], [1e9, 1e9 + 1], [1e-9, 2e-9], [0, 8e5], [-3e20, 1e20], [5, 5], [np.nan], [-LARGEST, LARGEST], [0, 5e-324]],
+)
+def test_tick_labels_differ_and_keep_apart_at_any_scale(values):
+    figure = figure_of(XYPlot(Axis("x"), Axis("y"), [Series("", "dots", BLUE, values, values)]))
+    figure.draw_without_rendering()
+    for axis in (figure.axes[0].xaxis, figure.axes[0].yaxis):
+        labels = tick_labels(axis)
+        assert len(labels) == len({label.get_text() for label in labels}) >= 2
+        boxes = [label.get_window_extent() for label in labels]
+        assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+        assert all(box.x0 >= 0 and box.x1 <= figure.bbox.x1 for box in boxes)
+
+
+def test_an_axis_names_the_unit_of_vast_values():
+    axes = figure_of(XYPlot(Axis("x"), Axis("y"), [Series("", "line", BLUE, [-LARGEST, 0], [1, 2])])).axes[0]
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("x (× 1e+308)", "y")
+    assert list(axes.lines[0].get_xdata()) == pytest.approx([-1.7976931, 0])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_figure_is_matplotlibs_own_and_saves_outside_our_style():
+    name = "$\\frac{$"
+    figure = figure_of(RowPlot([name], Axis(name), [Series(name, "bars", BLUE, [1.0])], name))
+    assert type(figure) is Figure
+    figure.savefig(pdf := io.BytesIO(), format="pdf")
+    assert pdf.getvalue().startswith(b"%PDF")
+
+
+def test_a_name_that_starts_with_an_underscore_is_in_the_legend():
+    assert "_other" in texts(draw(RowPlot(["a"], Axis("x"), [Series("_other", "bars", BLUE, [1.0])]), "bar"))
+
+
+def test_a_tile_shows_its_values_where_it_is_drawn():
+    x, y = Axis("x", names=["a", "b"]), Axis("y", names=["c", "d"])
+    drawing = draw(Heatmap(x, y, [0, 1], [0, 1], [0.0, 1.0], ("Shade", "0", "1")), "tiles")
+    image = pixels(drawing)
+    zoom = image.shape[1] / drawing.width
+    pale, dark = (image[round(zoom * (y + h / 2)), round(zoom * (x + w / 2))] for x, y, w, h in drawing.hover)
+    assert (bytes(pale).hex(), bytes(dark).hex()) == ("eef4fa", "0a3866")
 
 
 def test_a_gap_in_a_curve_is_not_bridged():
     series = Series("", "line", BLUE, [1, 2, 3, 4, 5], [1, 2, np.nan, 2, 1])
-    with house_style():
-        drawing = draw(XYPlot(Axis("x"), Axis("y"), [series]))
-    assert ElementTree.fromstring(drawing.svg).find(f".//*[@stroke='{BLUE}']").get("d").count("M") == 2
+    paths = ElementTree.fromstring(draw(XYPlot(Axis("x"), Axis("y"), [series]), "gap").svg).findall(".//{*}path")
+    assert [path.get("d").count("M") for path in paths if BLUE in path.get("style", "")] == [2]

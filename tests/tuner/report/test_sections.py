@@ -159,7 +159,7 @@ def test_a_better_figure_that_was_not_chosen_is_explained(two_classes, edited):
     table.loc[rival, "trees"] = 16
     found = charts(run)
     assert f"The value {table.loc[rival, 'lsize'].item()} was dropped after 16 trees" in found["lsize"].reading
-    assert "That best setting was dropped after 16 trees" in found["surface"].reading
+    assert "That setting was dropped after 16 trees" in found["surface"].reading
 
 
 def test_captions_say_what_their_figures_measure(regression):

@@ -40,7 +40,7 @@ def test_a_very_wide_table_stays_small(regression, edited):
         summary=lambda summary: summary.update(
             predictors=[{"name": n, "kind": "numeric", "missing": 0} for n in names]
         ),
-        details=lambda details: details["data"].update(profiles=[{"name": name, "distinct": 9} for name in names]),
+        details=lambda details: details["data"]["profiles"].extend({"name": name, "distinct": 9} for name in names),
     )
     pd.DataFrame({"predictor": names, "impurity": range(12_600)}).to_csv(folder / "importance.csv", index=False)
     report = write_report(folder)

@@ -56,7 +56,7 @@ def _confusion(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
     slips = matrix - np.diag(np.diag(matrix))
     actual, predicted = np.unravel_index(slips.argmax(), slips.shape)
     reading = sentences(
-        f"{percent(np.trace(matrix) / matrix.sum())} of rows are on the diagonal, where the forest is right.",
+        f"{percent(np.trace(matrix) / matrix.sum())} of all rows are put in the right class, which is the diagonal.",
         f"Its commonest mistake is to say {quote(run.classes[predicted])} when the truth is "
         f"{quote(run.classes[actual])} ({count(slips.max(), 'row')})." * bool(slips.any()),
     )
@@ -81,7 +81,7 @@ def _by_class(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
     index = int(np.nanargmin(recall)) if run.event is None or not sizes[run.event] else run.event
     name = quote(run.classes[index])
     reading = sentences(
-        f"The hardest class to find is {name}." * (run.event is None and bool(recall[index] < 1)),
+        f"Of all the classes, the hardest to find is {name}." * (run.event is None and bool(recall[index] < 1)),
         f"The forest finds {percent(recall[index])} of the rows that are {name} (recall).",
         f"When it says {name}, it is right {percent(precision[index])} of the time (precision)."
         if precision[index] >= 0
@@ -150,11 +150,14 @@ def _areas(run: RunFolder, areas: dict[int, float], name: str) -> str:
     if run.event is not None:
         return f"{name} for {quote(run.classes[best])} is {show(areas[best])}."
     coloured = "; the three weakest are coloured" * (len(areas) > len(PALETTE))
-    opening = f"Each class is set against the rest{coloured}. {name}"
+    which = (
+        "Each class" if len(areas) == len(run.classes) else f"Each of {len(areas)} of the {len(run.classes):,} classes"
+    )
+    opening = f"{which} is set against the rest{coloured}. {name}"
     if areas[worst] == areas[best]:
-        return f"{opening} is {show(areas[best])} for every class."
+        return f"{opening} is {show(areas[best])} for each of them."
     ends = [f"{show(areas[index])} for {quote(run.classes[index])}" for index in (worst, best)]
-    return f"{opening} runs from {ends[0]} to {ends[1]}."
+    return f"{opening} runs, among them, from {ends[0]} to {ends[1]}."
 
 
 def _calibration(run: RunFolder) -> Chart:
@@ -176,7 +179,6 @@ def _calibration(run: RunFolder) -> Chart:
         f"came true {percent(widest['observed'], 0)} of the time."
     )
     series = [
-        Series("Perfect", "dashed", GREY, [0, 1], [0, 1]),
         Series("", "line", BLUE, x, y),
         Series("Groups of rows" + ", with 95% intervals" * (not run.data.get("group")), "dots", BLUE, x, y),
     ]
@@ -186,6 +188,7 @@ def _calibration(run: RunFolder) -> Chart:
         series.append(Series("", "dots", BLUE, x, y, numbers["low"], numbers["high"]))
     # A rare event's probabilities are all small, and would huddle in a corner.
     limits = (0.0, min(1.0, 1.25 * numbers.drop(columns="rows").max(axis=None)) or 1.0)
+    series.insert(0, Series("Perfect", "dashed", GREY, limits, limits))
     plot = XYPlot(Axis(labels[0], limits, percent=True), Axis(labels[1], limits, percent=True), series, x)
     return Chart("calibration", "Calibration", reading, numbers, plot)
 

@@ -61,7 +61,6 @@ def _left_out(run: RunFolder) -> TextTable:
 
 def _predictors(run: RunFolder) -> TextTable:
     predictors = {predictor["name"]: predictor for predictor in run.summary["predictors"]}
-    profiles = {profile["name"]: profile for profile in run.data["profiles"]}
     labels = run.data.get("labels") or {}
     ranked = run.ranked_by(run.measures[0])["predictor"] if run.measures else []
     order = [name for name in dict.fromkeys([*ranked, *predictors]) if name in predictors]
@@ -70,8 +69,8 @@ def _predictors(run: RunFolder) -> TextTable:
             name + (f" ({labels[name]})" if labels.get(name) else ""),
             predictors[name]["kind"],
             f"{predictors[name]['missing']:,}",
-            f"{profiles[name]['distinct']:,}",
-            sentences(_range(profiles[name]), _labelled_codes(run, name, predictors[name]["kind"])),
+            f"{run.profiles[name]['distinct']:,}",
+            sentences(_range(run.profiles[name]), _labelled_codes(run, name, predictors[name]["kind"])),
         ]
         for name in order[:MOST_PREDICTORS]
     ]

@@ -15,6 +15,7 @@ from tuner.report.plots import BLUE, INK, PALETTE, RED, SKY, Axis, Chart, Plot, 
 from tuner.words import listing
 
 MOST_CLASSES = 4
+NOT_VALUES = {"(missing)", "(all others)"}  # levels that details.json adds to a predictor's own
 QUANTILES = ["p05", "p25", "median", "p75", "p95"]
 
 
@@ -62,6 +63,7 @@ def _by_class(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]
         plot = XYPlot(Axis(name), share_axis, series, middles(edges))
     reading = sentences(
         "Each class adds up to 100%.",
+        _pooled(run, name, bins),
         _class_contrast(run, counts, bins, order, is_ordered=not distribution.get("levels")),
         f"Of {len(order)} classes, the {len(shown)} that lie furthest apart are drawn." * (len(shown) < len(order)),
         _not_drawn(distribution),
@@ -75,21 +77,23 @@ def _class_contrast(run: RunFolder, counts: np.ndarray, bins: list[str], order: 
     totals = counts.sum(axis=0)
     if run.event is None:
         peaks = [f"{quote(run.classes[index])} at {bins[counts[index].argmax()]}" for index in (order[0], order[-1])]
-        return f"The commonest values: {peaks[0]}, and {peaks[1]}."
+        return f"The longest bars: {peaks[0]}, and {peaks[1]}."
     event = quote(run.classes[run.event])
     if is_ordered and len(bins) > 1:
         half = 1 + int(np.abs(totals.cumsum()[:-1] - totals.sum() / 2).argmin())
-        low, high = (
-            ratio(counts[run.event, side].sum(), totals[side].sum()) for side in (slice(half), slice(half, None))
+        below, above = (
+            percent(float(ratio(counts[run.event, side].sum(), totals[side].sum())), 0)
+            for side in (slice(half), slice(half, None))
         )
         cut = bins[half].split(" to ")[0]
-        return f"Below {cut}, {percent(float(low), 0)} of rows are {event}; from there up, {percent(float(high), 0)}."
+        return f"Below {cut}, {below} of the rows drawn are {event}; from there up, {above}."
     # A level with a handful of rows would otherwise give both extremes.
     rates = np.where(totals >= min(0.02 * totals.sum(), totals.max()), ratio(counts[run.event], totals), np.nan)
     if np.count_nonzero(rates >= 0) < 2:
-        return "No two values are common enough to compare."
+        return "No two groups are large enough to compare."
     ends = [f"{percent(rates[at], 0)} at {quote(bins[at])}" for at in (np.nanargmin(rates), np.nanargmax(rates))]
-    return f"Among common values, the share of rows that are {event} runs from {ends[0]} to {ends[1]}."
+    scope = "Among the groups drawn that hold 2% of the rows or more"
+    return f"{scope}, the share that are {event} runs from {ends[0]} to {ends[1]}."
 
 
 def _target_by_band(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]) -> Chart:
@@ -104,7 +108,11 @@ def _target_by_band(run: RunFolder, name: str, stem: str, distribution: dict[str
     means = numbers["mean"]
     digits = digits_for(means)
     low, high = (f"{number(means[at], digits)} (at {quote(bins[at])})" for at in (means.idxmin(), means.idxmax()))
-    reading = sentences(f"The mean of {run.target} runs from {low} to {high}.", _not_drawn(distribution))
+    reading = sentences(
+        _pooled(run, name, bins),
+        f"Among the groups drawn, the mean of {run.target} runs from {low} to {high}.",
+        _not_drawn(distribution),
+    )
     title = f"{shorten(run.target, 40)}, by {shorten(name)}"
     return Chart(stem, title, reading, numbers, RowPlot(bins, Axis(run.target), series, name))
 
@@ -159,13 +167,30 @@ def _dependence(
         for at in (lead.argmin(), lead.argmax())
     )
     reading = sentences(
-        f"The average {what} runs from {low} to {high}."
+        f"{_scope(run, name, points)} average {what} runs from {low} to {high}."
         if np.ptp(lead) > 0
-        else f"The average {what} stays at {show(lead[0])}: the forest does not respond to this predictor.",
+        else f"{_scope(run, name, points)} average {what} stays at {show(lead[0])}.",
         f"With the value missing, it is {show(missing[shown[0]])}." if (missing := dependence.get("missing")) else "",
         f"The {len(shown)} classes that move most are drawn." * (run.event is None and len(shown) < len(run.classes)),
     )
     return Chart(stem, f"Partial dependence on {shorten(name)}", reading, numbers, plot)
+
+
+def _scope(run: RunFolder, name: str, points: list[Any]) -> str:
+    """Opens a sentence on a partial dependence, which says nothing of the values that were not tried."""
+    drawn, distinct = len(set(points) - NOT_VALUES), run.profiles[name]["distinct"]
+    if drawn >= distinct:
+        return "The"
+    if run.profiles[name].get("levels"):
+        return f"Among the {drawn} commonest of its {distinct:,} levels, the"
+    return f"Over the {count(drawn, 'value')} drawn, the"
+
+
+def _pooled(run: RunFolder, name: str, bins: list[str]) -> str:
+    if "(all others)" not in bins:
+        return ""
+    drawn, distinct = len(set(bins) - NOT_VALUES), run.profiles[name]["distinct"]
+    return f"The {drawn} commonest of its {distinct:,} levels are drawn, and the rest as one group."
 
 
 def _bin_names(distribution: dict[str, Any]) -> list[str]:

@@ -134,11 +134,11 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     moves = f"stays at {least}" if least == most else f"runs from {least} to {most}"
     span = f"the {PART_NAMES[part]} {run.metric.name} {moves}."
     if len(tied) == len(texts) - 1:
-        about_ties = "but every value ties with the best"
+        about_ties = "but every value tried ties with the best"
     elif len(tied) > 6:
         about_ties = f"in a tie with {len(tied)} other values from {tied[0]} to {tied[-1]}"
     else:
-        about_ties = f"in a tie with {listing(tied)}" if tied else "and no other value ties with it"
+        about_ties = f"in a tie with {listing(tied)}" if tied else "and no other value tried ties with it"
     choice = f"The choice is {texts[chosen.argmax()]}, {about_ties}."
     merit = numbers[part] if run.metric.higher_is_better else -numbers[part]
     best = merit.fillna(-np.inf).argmax()
@@ -170,9 +170,9 @@ def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
         ],
     )
     reading = sentences(
-        f"Darker is better. The best setting is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
-        f"{show(best[part])}; the worst scores {show(worst[part])}.",
-        _passed_over(run, best["trees"], "That best setting") * (not best["chosen"]),
+        f"Darker is better. The best drawn is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
+        f"{show(best[part])}; the worst drawn scores {show(worst[part])}.",
+        _passed_over(run, best["trees"], "That setting") * (not best["chosen"]),
         f"Of {len(numbers):,} settings drawn, {ties.sum():,} tie for best."
         if ties.sum() > 1
         else "No other setting drawn ties.",

@@ -1,4 +1,4 @@
-"""Fonts for any script, and text cut to the room that it has."""
+"""The look of every figure, fonts for any script, and text cut to the room that it has."""
 
 import logging
 import unicodedata
@@ -7,16 +7,59 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 
-import matplotlib
+from matplotlib import style
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.ft2font import FT2Font
 from matplotlib.textpath import text_to_path
 
 from tuner.presentation.wording import shorten
+from tuner.report.plots import GREY, INK
 
-SIZE = 9.0
+POINTS_PER_INCH = 72  # every length here is in points
+WIDTH = 345.0  # two fit side by side on a desk, and one is still legible on a phone
+MARGIN = 4.0
+LINE = 13.0  # the height of a line of text
+SIZE, SMALL = 9.0, 8.5
 # The first three share their widths, so text measured in one fits when a browser shows another.
 SANS_SERIF = ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"]
 LONGEST = 120
+TICK_INK = "#48525e"
+STYLE = {
+    "font.sans-serif": SANS_SERIF,
+    "font.size": SIZE,
+    "text.color": INK,
+    "text.hinting": "no_hinting",
+    "text.parse_math": False,  # a name with two dollar signs is not a formula
+    "axes.axisbelow": True,
+    "axes.edgecolor": GREY,
+    "axes.formatter.limits": (-99, 99),
+    "axes.formatter.useoffset": False,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.left": False,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titley": 1.0,  # or each draw searches for a place for the title
+    "axes.xmargin": 0.04,
+    "axes.ymargin": 0.04,
+    "grid.color": "#e6e9ed",
+    "grid.linewidth": 0.6,
+    "legend.borderaxespad": 0.2,
+    "legend.columnspacing": 1.0,
+    "legend.fontsize": SMALL,
+    "legend.frameon": False,
+    "legend.handlelength": 1.5,
+    "legend.handletextpad": 0.4,
+    "xtick.color": GREY,
+    "xtick.labelcolor": TICK_INK,
+    "xtick.labelsize": SMALL,
+    "xtick.major.size": 3,
+    "xtick.major.width": 0.6,
+    "ytick.labelcolor": TICK_INK,
+    "ytick.labelsize": SMALL,
+    "ytick.left": False,
+    "ytick.major.pad": 1.5,
+}
 
 
 @contextmanager
@@ -26,9 +69,7 @@ def house_style() -> Iterator[None]:
     level = font_log.level
     font_log.setLevel(logging.ERROR)
     try:
-        with matplotlib.rc_context(), warnings.catch_warnings():
-            matplotlib.rcdefaults()
-            matplotlib.rcParams.update({"font.sans-serif": SANS_SERIF, "text.hinting": "no_hinting"})
+        with style.context(["default", STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", message="Glyph .* missing from|Matplotlib currently does not support")
             yield
     finally:
@@ -40,16 +81,16 @@ def printable(text: str) -> str:
     return "".join(" " if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c for c in text)
 
 
-def font_for(text: str, size: float = SIZE, bold: bool = False) -> FontProperties:
-    """The house font, followed by installed fonts for the characters that it lacks."""
+def families_for(text: str) -> list[str]:
+    """The house font, then installed fonts for the characters that it lacks, then whatever a browser has."""
     extra = [] if text.isascii() else [_family_with(character) for character in text]
-    families = dict.fromkeys(["sans-serif", *filter(None, extra)])
-    return _font(tuple(families), size, bold)
+    return list(dict.fromkeys([_house_font().family_name, *filter(None, extra), "sans-serif"]))
 
 
 @lru_cache(maxsize=4096)
 def width(text: str, size: float = SIZE, bold: bool = False) -> float:
-    return text_to_path.get_text_width_height_descent(text, font_for(text, size, bold), ismath=False)[0]
+    font = FontProperties(family=families_for(text), size=size, weight="bold" if bold else "normal")
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
 def fit(text: str, room: float, size: float = SIZE, bold: bool = False) -> str:
@@ -61,13 +102,13 @@ def fit(text: str, room: float, size: float = SIZE, bold: bool = False) -> str:
 
 
 @cache
-def _font(families: tuple[str, ...], size: float, bold: bool) -> FontProperties:
-    return FontProperties(family=list(families), size=size, weight="bold" if bold else "normal")
+def _house_font() -> FT2Font:
+    return get_font(findfont(FontProperties(family=SANS_SERIF)))
 
 
 @cache
 def _family_with(character: str) -> str | None:
-    if get_font(findfont(_font(("sans-serif",), SIZE, False))).get_char_index(ord(character)):
+    if _house_font().get_char_index(ord(character)):
         return None
     return next((family for family, codes in map(_coverage, _installed()) if ord(character) in codes), None)
 

@@ -1,0 +1,223 @@
+"""The four kinds of plot as matplotlib figures: marks on two axes, named rows, a heatmap and a tree."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import ListedColormap, to_rgba
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from matplotlib.text import Text
+from matplotlib.transforms import blended_transform_factory
+from numpy.typing import ArrayLike
+
+from tuner.report.drawing.frame import RIGHT, add_legend, frame
+from tuner.report.drawing.style import (
+    LINE,
+    MARGIN,
+    POINTS_PER_INCH,
+    SMALL,
+    TICK_INK,
+    WIDTH,
+    families_for,
+    fit,
+    house_style,
+    printable,
+    width,
+)
+from tuner.report.drawing.units import in_handy_units
+from tuner.report.plots import GREY, INK, PALE, Axis, Heatmap, Plot, RowPlot, Series, TreeNode, Values, XYPlot
+
+HEIGHT = 165.0
+# One hue that darkens evenly, so it survives colour blindness and grey print.
+SHADES = ListedColormap(
+    ["#eef4fa", "#dbe9f5", "#c3dbee", "#a5cae5", "#82b4d9", "#5d9bca", "#3a80b8", "#1f66a1", "#114e85", "#0a3866"]
+)
+
+
+def figure_of(plot: Plot) -> Figure:
+    """A figure that pyplot knows nothing of, and that keeps its look whatever matplotlib's settings are."""
+    with house_style():
+        figure = Figure()
+        axes = figure.add_axes((0, 0, 1, 1))
+        match plot := in_handy_units(plot):
+            case XYPlot():
+                _draw_xy(figure, axes, plot)
+            case RowPlot():
+                _draw_rows(figure, axes, plot)
+            case Heatmap():
+                _draw_heatmap(figure, axes, plot)
+            case TreeNode():
+                _draw_tree(figure, axes, plot)
+        for text in figure.findobj(Text):
+            text.set_fontfamily(families_for(text.get_text()))
+    return figure
+
+
+def _draw_xy(figure: Figure, axes: Axes, plot: XYPlot) -> None:
+    for series in plot.series:
+        if len(series.low) and series.style in ("line", "dashed"):
+            axes.fill_between(series.x, series.low, series.high, color=series.colour, alpha=0.11, linewidth=0)
+        elif len(series.low):
+            axes.vlines(series.x, series.low, series.high, series.colour, linewidth=0.9)
+    above = add_legend(figure, [(_marks(axes, series), series.label) for series in plot.series])
+    axes.grid(axis="y")
+    frame(figure, plot.x, plot.y, HEIGHT, above)
+
+
+def _marks(axes: Axes, series: Series) -> Artist:
+    x, y, colour, is_sparse = series.x, series.y, series.colour, len(series.x) < 30
+    match series.style:
+        case "dots":
+            return _points(axes, x, y, colour, 3.6 if is_sparse else 2.2, colour)
+        case "rings":
+            return _points(axes, x, y, colour, 4.4 if is_sparse else 3, "white")
+        case "steps":
+            return axes.stairs(y, x, fill=True, facecolor=to_rgba(colour, 0.22), edgecolor=colour, linewidth=1.2)
+        case "rug":
+            return axes.plot(x, np.full(len(x), 0.02), "^", color=colour, ms=3.6, transform=axes.get_xaxis_transform())[
+                0
+            ]
+        case "rule":
+            return _rule(axes, series)
+        case "level":
+            return axes.axhline(np.asarray(y)[0], color=colour, linewidth=0.9, linestyle="--")
+    weight = 0.9 if colour in (GREY, PALE) else 1.6
+    return axes.plot(x, y, "--" if series.style == "dashed" else "-", color=colour, linewidth=weight, clip_on=False)[0]
+
+
+def _points(axes: Axes, x: Values, y: Values, edge: str, size: float, fill: str) -> Artist:
+    return axes.plot(x, y, "o", markeredgecolor=edge, markerfacecolor=fill, markersize=size, clip_on=False)[0]
+
+
+def _rule(axes: Axes, series: Series) -> Artist:
+    """An upright line. The legend gets an upright stroke, where matplotlib would show a level one."""
+    axes.axvline(np.asarray(series.x)[0], color=series.colour, linewidth=0.9, clip_on=False)
+    return Line2D([], [], color=series.colour, linestyle="", marker="|", markersize=10)
+
+
+def _draw_rows(figure: Figure, axes: Axes, plot: RowPlot) -> None:
+    rows, bars = np.arange(len(plot.names)), [series for series in plot.series if series.style == "bars"]
+    pitch = float(np.clip(HEIGHT / len(rows), max(11.5, 5 * len(bars) + 4), 34))
+    thickness = min(0.7 / max(1, len(bars)), 15 / pitch)  # in rows
+    offsets = iter(thickness * (np.arange(len(bars)) - len(bars) / 2))
+    entries = []
+    for series in plot.series:
+        x, colour = series.x, series.colour
+        if len(series.low) and series.style != "boxes":
+            mark: Artist = axes.hlines(rows, series.low, series.high, INK if series.style == "bars" else colour, lw=1)
+        match series.style:
+            case "rule":
+                mark = _rule(axes, series)
+            case "bars":
+                start = rows + next(offsets)
+                mark = _boxes(axes, 0, start, x, start + thickness, facecolor=colour, alpha=0.8)
+            case "boxes":
+                start, end = rows - thickness / 2, rows + thickness / 2
+                mark = _boxes(axes, series.low, start, series.high, end, facecolor=colour, zorder=2)
+                axes.vlines(x, start, end, INK, linewidth=1.2)
+            case "dots":
+                mark = _points(axes, x, rows, colour, 4, colour)
+            case "rings":
+                mark = _points(axes, x, rows, colour, 6, "none")
+        entries.append((mark, series.label))
+    axes.grid(axis="x" if bars else "both")
+    axes.tick_params("y", labelcolor=INK)
+    above = add_legend(figure, entries) + LINE * bool(plot.heading)
+    frame(figure, plot.x, Axis("", names=plot.names), pitch * len(rows), above, name_room=135)
+    axes.invert_yaxis()
+    if plot.heading:
+        corner = (figure.transFigure, axes.transAxes)
+        heading = fit(plot.heading, WIDTH - 2 * MARGIN)
+        axes.annotate(heading, (0, 1), (MARGIN, MARGIN), xycoords=corner, textcoords="offset points")
+
+
+def _boxes(axes: Axes, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, **look: Any) -> PolyCollection:
+    """Rectangles as one artist. `barh` makes one for each, which is several times slower."""
+    corners = np.stack(np.broadcast_arrays(x0, y0, x1, y0, x1, y1, x0, y1), axis=-1).reshape(-1, 4, 2)
+    boxes = PolyCollection(list(corners), **look)
+    axes.add_collection(boxes)
+    return boxes
+
+
+def _draw_heatmap(figure: Figure, axes: Axes, plot: Heatmap) -> None:
+    shades = np.nan_to_num(plot.shade)
+    gap = 0.6 if plot.x.names else 0
+    tiles = _boxes(axes, *plot.boxes, array=shades, cmap=SHADES, clim=(0, 1), edgecolor="white", linewidth=gap)
+    entries = []
+    for series in plot.series:
+        if series.style == "dots":  # a white edge shows on any shade
+            size = float(np.clip(180 / max(len(plot.x.names), 1), 5, 9))
+            entries.append((_points(axes, series.x, series.y, "white", size, series.colour), series.label))
+        else:
+            entries.append((_marks(axes, series), series.label))
+    height = max(HEIGHT - LINE, 10.0 * min(30, len(plot.y.names)))
+    frame(figure, plot.x, plot.y, height, add_legend(figure, entries) + LINE)
+    if plot.y.names:
+        axes.invert_yaxis()
+    else:
+        axes.grid(axis="y")
+
+    room = axes.get_position().width * WIDTH / max(len(plot.x.names), 1)
+    size = 10.0 if room > 60 else 8.0
+    for text, x, y, shade in zip(plot.texts, plot.column, plot.row, shades, strict=False):
+        if width(text, size) < room:
+            axes.text(x, y, text, color=_ink_on(shade), size=size, ha="center", va="center_baseline")
+
+    meaning, pale, dark = plot.key
+    length, end = 60.0, WIDTH - RIGHT - width(dark, SMALL) - MARGIN
+    above_axes = blended_transform_factory(figure.transFigure, axes.transAxes)
+    bounds = ((end - length) / WIDTH, 1 + 6 / height, length / WIDTH, 7 / height)
+    key = axes.inset_axes(bounds, transform=above_axes)
+    figure.colorbar(tiles, key, orientation="horizontal")
+    key.set_axis_off()
+    for text, x, align in ((f"{meaning}:  {pale}", -0.06, "right"), (dark, 1.06, "left")):
+        key.text(x, 0.5, text, color=TICK_INK, size=SMALL, ha=align, va="center_baseline", transform=key.transAxes)
+
+
+def _ink_on(shade: float) -> str:
+    return "white" if shade >= 0.6 else INK
+
+
+def _draw_tree(figure: Figure, axes: Axes, root: TreeNode) -> None:
+    """Left to right, which leaves each node room for a long name. The axes count points from the top left."""
+    pitch, box_height, gap, root_width = 36.0, 29.0, 18.0, 105.0
+    full_width, full_height = 2 * WIDTH + 20, _leaves(root) * pitch + 2 * MARGIN
+    box_width = min(240.0, (full_width - 2 * MARGIN - root_width) / max(1, _depth(root)) - gap)
+    figure.set_size_inches(full_width / POINTS_PER_INCH, full_height / POINTS_PER_INCH)
+    axes.set(xlim=(0, full_width), ylim=(full_height, 0))
+    axes.set_axis_off()
+
+    def place(node: TreeNode, left: float, top: float, room: float) -> float:
+        """Draw the node and all below it, and return the height of its middle."""
+        middles = []
+        for child in node.children:
+            middles.append(place(child, left + room + gap, top, box_width))
+            top += _leaves(child) * pitch
+        middle = float(np.mean(middles)) if middles else top + pitch / 2
+        for end in middles:
+            across = left + room + np.array([0, gap / 2, gap / 2, gap])
+            axes.plot(across, [middle, middle, end, end], color=GREY, linewidth=0.8)
+        axes.add_artist(
+            Rectangle((left, middle - box_height / 2), room, box_height, facecolor=SHADES(float(node.shade)))
+        )
+        # A long name gives way to its condition, down to a third of the room.
+        subject = fit(node.subject, max(room / 3, room - 15 - width(printable(node.condition), bold=True)), bold=True)
+        condition = fit(node.condition, room - 15 - width(subject, bold=True), bold=True)
+        ink = _ink_on(node.shade)
+        axes.text(left + 6, middle - 3, f"{subject} {condition}".strip(), color=ink, weight="bold")
+        axes.text(left + 6, middle + 9, fit(node.outcome, room - 12, 8), color=ink, size=8)
+        return middle
+
+    place(root, MARGIN, MARGIN, root_width)
+
+
+def _leaves(node: TreeNode) -> int:
+    return sum(map(_leaves, node.children)) or 1
+
+
+def _depth(node: TreeNode) -> int:
+    return max((1 + _depth(child) for child in node.children), default=0)
