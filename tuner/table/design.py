@@ -1,5 +1,7 @@
 """The columns that describe the study's design: weight, group, time and the split. None may have gaps."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,7 @@ _PARTS = {
     **dict.fromkeys(("validation", "validate", "valid", "val"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+LARGEST_WEIGHT = 1e100  # beyond this, sums of weighted squares could overflow
 _DROP_ROWS = "Fill it in, or drop such rows with data.where."
 
 
@@ -23,6 +26,8 @@ def read_weights(column: Column) -> Variable:
         raise column.error(faulty, "cannot be a weight, which is a finite number from 0 up", _DROP_ROWS)
     if not variable.values.any():
         raise UserError(f"Every weight in {quoted(column.name)} is 0, so no row would count.")
+    if (largest := variable.values.max()) > LARGEST_WEIGHT:  # only their ratios matter, which a power of two keeps
+        return replace(variable, values=np.ldexp(variable.values, -np.frexp(largest)[1]))
     return variable
 
 

@@ -48,6 +48,25 @@ def test_predictors_at_the_limits_of_float64(tmp_path, has_classes):
     assert_all_figures_are_finite(run)
 
 
+def test_vast_weights_count_by_their_ratios(tmp_path):
+    random = np.random.default_rng(3)
+    frame = pd.DataFrame(random.normal(size=(ROWS, 3)), columns=["x", "z", "y"])
+    weight = random.uniform(0.1, 1, ROWS)
+    usual, vast = (
+        tuned(frame.assign(w=weight * unit), tmp_path / name, [], data={"weight": "w"})
+        for name, unit in (("usual", 1), ("vast", 2.0**1023))
+    )
+    assert vast.summary["scores"] == usual.summary["scores"]
+    assert_all_figures_are_finite(vast)
+
+
+def test_a_vast_target(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(4).normal(size=(ROWS, 3)) * [1, 1, 1e99], columns=["x", "z", "y"])
+    run = tuned(frame, tmp_path / "run", ["x"])
+    assert "Actual y (× 1e+99)" in (run.path / "figures/predicted_actual.svg").read_text(encoding="utf-8")
+    assert_all_figures_are_finite(run)
+
+
 @pytest.mark.parametrize("has_classes", [False, True])
 def test_captions_do_not_pass_off_the_commonest_levels_as_all(tmp_path, has_classes):
     random = np.random.default_rng(1)
