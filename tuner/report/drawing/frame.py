@@ -87,7 +87,7 @@ def _number(axis: mpl.Axis, spec: Axis) -> None:
         axis.set_major_formatter(lambda share, _: f"{plain(round(100 * share, 12), 10)}%")
     elif spec.log:
         axis.set_major_formatter(lambda value, _: plain(value))
-    elif largest >= 1e5 and high - low > largest / 1000:
+    elif largest >= 1e4 and high - low > largest / 1000:
         axis.set_major_formatter(ticker.EngFormatter(sep=""))
 
 

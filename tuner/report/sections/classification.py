@@ -149,15 +149,15 @@ def _areas(run: RunFolder, areas: dict[int, float], name: str) -> str:
     worst, best = min(areas, key=areas.__getitem__), max(areas, key=areas.__getitem__)
     if run.event is not None:
         return f"{name} for {quote(run.classes[best])} is {show(areas[best])}."
-    coloured = "; the three weakest are coloured" * (len(areas) > len(PALETTE))
+    coloured = " The three weakest are coloured." * (len(areas) > len(PALETTE))
     which = (
         "Each class" if len(areas) == len(run.classes) else f"Each of {len(areas)} of the {len(run.classes):,} classes"
     )
-    opening = f"{which} is set against the rest{coloured}. {name}"
+    opening = f"{which} is set against the rest. {name}"
     if areas[worst] == areas[best]:
         return f"{opening} is {show(areas[best])} for each of them."
     ends = [f"{show(areas[index])} for {quote(run.classes[index])}" for index in (worst, best)]
-    return f"{opening} runs, among them, from {ends[0]} to {ends[1]}."
+    return f"{opening} runs among them from {ends[0]} to {ends[1]}.{coloured}"
 
 
 def _calibration(run: RunFolder) -> Chart:
