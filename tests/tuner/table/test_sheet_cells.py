@@ -114,3 +114,12 @@ def test_repeated_names_may_have_outer_spaces_or_be_numbers(read, sheet):
     names = [" x ", 2019, "y "]
     table = read(sheet([names, [1, 2, "a"], names, [3, 4, "b"]]))
     assert table.predictors.to_dict("list") == {"x": [1, 3], "2019": [2, 4]}
+
+
+@pytest.mark.parametrize("display", ["[h]:mm", "h:mm"])
+def test_a_duration_may_pass_24_hours(read, tmp_path, display):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        cells = book.add_worksheet()
+        cells.write_column(0, 0, ["x", 0.25, 1.25, 2], book.add_format({"num_format": display}))
+        cells.write_column(0, 1, list("yaba"))
+    assert (read(tmp_path / "t.xlsx").predictors["x"] / 3600).tolist() == [6, 30, 48]

@@ -114,3 +114,11 @@ def test_an_old_stata_file_is_decoded_as_a_text_file_is(read, tmp_path):
         assert read(path).predictors["x"].tolist() == ["Málaga", "Zürich"]
     with pytest.raises(UserError, match=r"data\.encoding"):
         read(written_in(tmp_path / "t.dta", "cp1251", ["Город", "Москва", "Казань"], version=13))
+
+
+@pytest.mark.parametrize("version", [117, 118])
+@pytest.mark.parametrize("keys", [{}, {"encoding": "utf-8"}])
+def test_stata_long_strings(read, tmp_path, version, keys):
+    frame = pd.DataFrame({"x": ["Москва", "Málaga"], "y": ["a", "b"]})
+    frame.to_stata(tmp_path / "t.dta", version=version, convert_strl=["x"])
+    assert read(tmp_path / "t.dta", **keys).predictors["x"].tolist() == ["Москва", "Málaga"]

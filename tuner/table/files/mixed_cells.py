@@ -15,7 +15,17 @@ _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 
 def typed_numbers(cells: Sequence[Any]) -> np.ndarray:
     """The cells that are stored as numbers or durations, and NaN for the others."""
-    return np.array([_number(cell) for cell in cells], float)
+    has_clock = datetime.time in set(map(type, cells))
+    return np.array([_number(_as_duration(cell) if has_clock else cell) for cell in cells], float)
+
+
+def _as_duration(cell: Any) -> Any:
+    """In a clock's format such as h:mm, Excel's durations come as times, and from 24 hours on as dates in 1900."""
+    if isinstance(cell, datetime.time):
+        return datetime.timedelta(0, cell.second, cell.microsecond, minutes=cell.minute, hours=cell.hour)
+    if type(cell) in (datetime.date, datetime.datetime) and cell.year == 1900:
+        return datetime.datetime.fromisoformat(cell.isoformat()) - datetime.datetime(1899, 12, 31)
+    return cell
 
 
 def _number(cell: Any) -> float:

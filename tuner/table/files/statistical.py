@@ -42,7 +42,7 @@ def read_statistical(path: Path, hints: Hints) -> Source:
     for name in names:
         if meta.readstat_variable_types[name] != "string":
             frame[name] = _numbers_or_dates(frame[name], meta, to_dates)
-        elif encoding:
+        elif encoding and _is_short_text(meta, name):
             frame[name] = frame[name].map({text: decoded(text) for text in frame[name].dropna().unique()})
     source = read_frame(frame.rename(columns=decoded), hints, path.name)
     source.encoding, source.notes = hints.encoding, encoding_notes(encoding or "utf-8")
@@ -82,8 +82,13 @@ def _read(path: Path, kind: str, options: dict[str, str]) -> tuple[pd.DataFrame,
         ) from None
 
 
+def _is_short_text(meta: Any, name: str) -> bool:
+    """Stata's strL has no width, and pyreadstat takes it for UTF-8 whatever encoding it is given."""
+    return bool(meta.readstat_variable_types[name] == "string" and meta.variable_storage_width[name])
+
+
 def _words(frame: pd.DataFrame, meta: Any) -> list[bytes]:
-    cells = [frame[name].unique() for name, kind in meta.readstat_variable_types.items() if kind == "string"]
+    cells = [frame[name].unique() for name in frame if _is_short_text(meta, name)]
     labels = [labels.values() for labels in meta.variable_value_labels.values()]
     groups = [meta.column_names, meta.column_labels, *labels, *cells]
     return telling_words(text.encode(_BYTES) for group in groups for text in group if isinstance(text, str))
