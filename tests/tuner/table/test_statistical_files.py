@@ -58,9 +58,11 @@ def test_every_date_format_gives_a_date(shown_as, kind, displays, number, moment
         ("xpt", "TIME8. HHMM5. MMSS8. HOUR4. TOD8. E8601TM8.", 1),
     ],
 )
-def test_a_duration_may_pass_24_hours(shown_as, kind, displays, ticks):
+def test_a_duration_may_pass_24_hours(shown_as, score, kind, displays, ticks):
     for display in displays.split():
-        assert shown_as(kind, display, 30 * 3600 * ticks).predictors["x"][0] == 30 * 3600, display
+        table = shown_as(kind, display, 30 * 3600 * ticks)
+        assert table.predictors["x"].fillna(-1).tolist() == [30 * 3600, -1, 15 * 3600], display
+        assert score(table, "x\n06:00 PM\n").predictors["x"][0] == 18 * 3600, display
 
 
 @pytest.mark.parametrize(("display", "number"), [("%9.0g", 5), ("%tg", 5), ("%td", 2e12), ("%tm", 1e30)])

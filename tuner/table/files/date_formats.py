@@ -19,6 +19,7 @@ _STATA_CLOCK = re.compile(r"(?:[Hh][Hh]|MM|mm|SS|ss|\.s+|[AaPp]\.?[Mm]\.?|!.|[-:
 _MONTHS_IN = {"m": 1, "q": 3, "h": 6, "y": 12}
 _SPSS_DATE = re.compile(r"[AEJS]?DATE|QYR|MOYR|WKYR")
 _SPSS_MOMENT = re.compile(r"DATETIME|YMDHMS")
+_SPSS_DURATION = re.compile(r"[DM]?TIME")
 _SAS_DATE = re.compile(
     r"DATE|DAY|DOWNAME|JULDAY|JULIAN|PDJUL[GI]|MONNAME|MONTH|MONYY|QTRR?|YEAR|YYMON|NENGO|MINGUO|H(EB)?DATE"
     r"|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|(WEEK|WORD)DAT[EX]|WEEKDAY|(YY)?WEEK[UVW]"
@@ -28,17 +29,18 @@ _SAS_MOMENT = re.compile(
     r"DATETIME|DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC)|([BE]|IS|ND)8601(D[NTXZ]|LX)|NLDATM\w*|[A-Z]{3}DFDT"
 )
 _SAS_CLOCK = re.compile(r"TOD|TIMEAMPM")
+_SAS_DURATION = re.compile(r"TIME|HHMM|MMSS|HOUR|([BE]|IS|ND)8601(T[MXZ]|LZ)|NLTIM(E|AP)")
 
 
 def from_stata(numbers: np.ndarray, display: str) -> np.ndarray:
-    """Dates, or durations in seconds; or the same numbers, if the format is for neither."""
+    """Dates or durations; or the same numbers, if the format is for neither."""
     if not (found := _STATA.fullmatch(display)):
         return numbers
     unit, whole = found["unit"] or "d", np.floor(numbers.astype(float))
     if unit in "cC":
         seconds = whole / 1000 if unit == "c" else _without_leap_seconds(whole / 1000)
         is_clock = _STATA_CLOCK.fullmatch(found["shown"]) and not _are_dated(seconds)
-        return seconds if is_clock else _moments(seconds, _1960, numbers)
+        return _durations(seconds) if is_clock else _moments(seconds, _1960, numbers)
     if unit == "d":
         return _moments(whole * _DAY, _1960, numbers)
     if unit == "w":  # every year has 52 weeks, of which the first starts on 1 January
@@ -47,20 +49,21 @@ def from_stata(numbers: np.ndarray, display: str) -> np.ndarray:
 
 
 def from_spss(numbers: np.ndarray, display: str) -> np.ndarray:
-    """Dates, or the same numbers. Times and durations are stored in seconds already."""
     name = _without_width(display)
     if _SPSS_DATE.fullmatch(name):
         return _moments(np.floor(numbers / _DAY) * _DAY, _GREGORIAN, numbers)
-    return _moments(numbers, _GREGORIAN, numbers) if _SPSS_MOMENT.fullmatch(name) else numbers
+    if _SPSS_MOMENT.fullmatch(name):
+        return _moments(numbers, _GREGORIAN, numbers)
+    return _durations(numbers) if _SPSS_DURATION.fullmatch(name) else numbers
 
 
 def from_sas(numbers: np.ndarray, display: str) -> np.ndarray:
-    """Dates, or the same numbers. Times and durations are stored in seconds already."""
     name = _without_width(display)
     if _SAS_DATE.fullmatch(name):
         return _moments(np.floor(numbers) * _DAY, _1960, numbers)
-    is_moment = _SAS_MOMENT.fullmatch(name) or (_SAS_CLOCK.fullmatch(name) and _are_dated(numbers))
-    return _moments(numbers, _1960, numbers) if is_moment else numbers
+    if _SAS_MOMENT.fullmatch(name) or (_SAS_CLOCK.fullmatch(name) and _are_dated(numbers)):
+        return _moments(numbers, _1960, numbers)
+    return _durations(numbers) if _SAS_CLOCK.fullmatch(name) or _SAS_DURATION.fullmatch(name) else numbers
 
 
 def _without_width(display: str) -> str:
@@ -77,8 +80,14 @@ def _moments(seconds: np.ndarray, origin: np.datetime64, stored: np.ndarray) -> 
     earliest, end = (np.array([_FIRST_DAY, _END]) - origin).astype(float)
     if ((seconds < earliest) | (seconds >= end)).any():
         return stored
-    whole, fraction = np.divmod(seconds, 1)
-    return origin + whole.astype("timedelta64[s]") + np.round(fraction * 1e6).astype("timedelta64[us]")
+    return origin + _durations(seconds)
+
+
+def _durations(seconds: np.ndarray) -> np.ndarray:
+    if (np.abs(seconds) > 1e12).any():  # more than 64 bits can count in microseconds
+        return seconds
+    whole, fraction = np.divmod(seconds, 1)  # apart, so that a float holds every microsecond
+    return whole.astype("timedelta64[s]") + np.round(fraction * 1e6).astype("timedelta64[us]")
 
 
 def _month_starts(months: np.ndarray) -> np.ndarray:

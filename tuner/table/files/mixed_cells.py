@@ -21,8 +21,6 @@ def typed_numbers(cells: Sequence[Any]) -> np.ndarray:
 
 def _as_duration(cell: Any) -> Any:
     """In a clock's format such as h:mm, Excel's durations come as times, and from 24 hours on as dates in 1900."""
-    if isinstance(cell, datetime.time):
-        return datetime.timedelta(0, cell.second, cell.microsecond, minutes=cell.minute, hours=cell.hour)
     if type(cell) in (datetime.date, datetime.datetime) and cell.year == 1900:
         return datetime.datetime.fromisoformat(cell.isoformat()) - datetime.datetime(1899, 12, 31)
     return cell
