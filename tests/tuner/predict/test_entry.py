@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow
 import pytest
+from python_calamine import CalamineWorkbook
 
 import tuner
 from tuner.errors import UserError
@@ -171,15 +172,20 @@ def test_nothing_of_a_chunk_is_kept_once_it_is_written(classes, tmp_path, monkey
     assert held[-1] - held[9] < 20 * len(chunk) * 4  # less than half a number a row
 
 
+def read_sheet(path):
+    with CalamineWorkbook.from_path(path) as book:
+        header, *rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    return pd.DataFrame(rows, columns=header)
+
+
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".dta"])
 def test_other_formats_in_and_out(classes, score, tmp_path, suffix):
     expected, _ = score(customers())
     write_table(customers().astype({"joined": "str"}), tmp_path / f"new{suffix}")
     for _ in range(2):  # our own earlier output may be replaced
         predict_file(classes.folder, tmp_path / f"new{suffix}", tmp_path / f"out{suffix}", overwrite=True, quiet=True)
-    read = {".parquet": pd.read_parquet, ".dta": pd.read_stata}.get(suffix)
-    out = tmp_path / f"out{suffix}"
-    found = read(out) if read else pd.read_excel(out, engine="calamine", dtype={"key": str})
+    read = {".xlsx": read_sheet, ".parquet": pd.read_parquet, ".dta": pd.read_stata}[suffix]
+    found = read(tmp_path / f"out{suffix}")
     for name in ("row", "key", "prediction"):
         assert found[name].tolist() == expected[name].tolist()
     np.testing.assert_allclose(found["p_no"], expected["p_no"], rtol=1e-15)
