@@ -4,6 +4,7 @@ Names load on first use, since numba, pandas and scikit-learn are each slow to i
 """
 
 lazy from forest.dataset import Dataset
+lazy from forest.errors import JitDisabledError
 lazy from forest.estimators import RandomForestClassifier, RandomForestRegressor
 lazy from forest.growth import fit, grow, sweep, tally_bytes
 lazy from forest.importance import MEASURES, Importance, importance_bytes, importances
@@ -28,6 +29,7 @@ __all__ = [
     "ForestMember",
     "Grid",
     "Importance",
+    "JitDisabledError",
     "LinearMember",
     "Member",
     "Model",

@@ -12,15 +12,25 @@ from forest.tally import TargetRange
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """All rows, held-out ones too. Nothing about a held-out row has any effect on a tree."""
+    """A table that is ready to grow trees on. Make one with `Dataset.encode`.
 
-    values: np.ndarray  # float[rows, columns]: NaN is missing, and a level is its index
-    target: np.ndarray  # a class's index, or a float
-    level_counts: np.ndarray  # int64[columns]: -1 unless the column is categorical
-    n_classes: int  # 0 for regression
+    It has all rows, held-out ones too. Nothing about a held-out row has any effect on a tree.
+
+    Attributes
+    ----------
+    values, target, level_counts, n_classes, weight, group, train
+        As `encode` takes them. Only `weight` and `group` may be None.
+    codes : Codes
+        The values as ranks, which is all that growing a tree reads of them.
+    """
+
+    values: np.ndarray
+    target: np.ndarray
+    level_counts: np.ndarray
+    n_classes: int
     weight: np.ndarray | None
-    group: np.ndarray | None  # an integer per row; a group's rows are drawn together
-    train: np.ndarray  # bool per row
+    group: np.ndarray | None
+    train: np.ndarray
     codes: Codes
     bags: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)  # kept here by `forest.sampling`
 
@@ -37,6 +47,36 @@ class Dataset:
         train: np.ndarray | None = None,
         threads: int = 1,
     ) -> Self:
+        """Check a table and rank its columns, once for every fit and sweep.
+
+        Parameters
+        ----------
+        values : ndarray of shape (rows, columns)
+            NaN is missing, and a level is its index, as `Schema.matrix` gives them.
+        target : ndarray of shape (rows,)
+            Numbers, or indices of classes.
+        level_counts : ndarray of shape (columns,), optional
+            The number of levels of each column, or -1 where it is not categorical. By default none is.
+        n_classes : int, default=0
+            0 for regression.
+        weight : ndarray of shape (rows,), optional
+            Finite and at least 0. Weights shape the splits and leaves, not the draws.
+        group : ndarray of int, shape (rows,), optional
+            A group's rows are drawn together.
+        train : ndarray of bool, shape (rows,), optional
+            The rows that trees may draw. By default, all.
+        threads : int, default=1
+            The result is the same on any number.
+
+        Returns
+        -------
+        Dataset
+
+        Raises
+        ------
+        ValueError
+            If a shape or a value is impossible. The message names the row or column.
+        """
         values = np.asarray(values)
         if values.ndim != 2 or 0 in values.shape:
             raise ValueError(f"the predictors must be a table with rows and columns, not of shape {values.shape}")
@@ -61,20 +101,25 @@ class Dataset:
 
     @property
     def n_rows(self) -> int:
+        """The number of rows, held-out ones included."""
         return self.values.shape[0]
 
     @property
     def n_columns(self) -> int:
+        """The number of predictors."""
         return self.values.shape[1]
 
     @cached_property
     def target_range(self) -> TargetRange:
+        """The scale and range of the training rows' target."""
         return TargetRange() if self.n_classes else TargetRange.of(self.target[self.train])
 
     def with_train(self, mask: np.ndarray) -> Self:
+        """The same table, with the training rows that a boolean mask marks. Nothing is encoded again."""
         return replace(self, train=_training_mask(mask, self.n_rows))
 
     def with_columns(self, indices: Any) -> Self:
+        """The same rows, with only the columns at these indices. Nothing is ranked again."""
         indices = np.asarray(indices, np.int64)
         if len(indices) == 0:
             raise ValueError("a dataset needs at least one column")

@@ -11,7 +11,7 @@ from forest.dataset import Dataset
 from forest.kernels.grow import grow_trees
 from forest.kernels.layout import MAX_RULES, Work
 from forest.kernels.nodes import MAX_TREES
-from forest.settings import Grid, Settings
+from forest.settings import Grid, Settings, check_task
 from forest.tally import Tally, channel_count
 from forest.threads import StopFlag, Stopped, in_order
 from forest.trees import Trees, output_count
@@ -21,7 +21,23 @@ _ROWS_PER_BLOCK = 2**21  # trees times rows: bounds the memory in flight, and is
 
 
 def grow(dataset: Dataset, settings: Settings, trees: range, stop: StopFlag | None = None) -> Trees:
-    """Grow and keep the trees with these numbers."""
+    """Grow and keep a block of trees, on the calling thread and without the GIL.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The rows, of which the training rows are drawn.
+    settings : Settings
+        What shapes each tree.
+    trees : range
+        The trees' numbers. Any division of a forest into blocks gives the same trees.
+    stop : StopFlag, optional
+        Once it is set, the call raises `Stopped`.
+
+    Returns
+    -------
+    Trees
+    """
     _check(dataset, settings, settings.grid, trees)
     work = new_work(dataset, settings, settings.grid, trees, None, stop or StopFlag())
     store, scale = work.store, dataset.target_range.scale
@@ -57,9 +73,32 @@ def sweep(
     stop: StopFlag | None = None,
     into: Tally | None = None,
 ) -> Tally:
-    """Tally what these trees would predict for the `scored` rows (all, by default) at every point of the grid.
+    """Tally what a block of trees would predict at every point of a grid, without keeping them.
 
-    A training row is scored only by the trees that leave it out of bag. If work is stopped, `into` is spoilt.
+    A training row is scored only by the trees that leave it out of bag.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The rows, of which the training rows are drawn.
+    settings : Settings
+        What shapes each tree, but for what the grid varies.
+    grid : Grid
+        The numvars values and stop rules.
+    trees : range
+        The trees' numbers.
+    scored : ndarray of bool, shape (rows,), optional
+        The rows to predict. By default, all.
+    spread : bool, default=False
+        Whether to add what `Tally.tree_variance` needs.
+    stop : StopFlag, optional
+        Once it is set, the call raises `Stopped`.
+    into : Tally, optional
+        A tally of the same rows and grid to add to. If work is stopped, it is spoilt.
+
+    Returns
+    -------
+    Tally
     """
     _check(dataset, settings, grid, trees)
     rows = np.arange(dataset.n_rows) if scored is None else np.flatnonzero(scored)
@@ -82,7 +121,23 @@ def sweep(
 
 
 def fit(dataset: Dataset, settings: Settings, trees: int | range, threads: int = 1) -> Trees:
-    """`grow` on threads."""
+    """Grow a forest.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The rows, of which the training rows are drawn.
+    settings : Settings
+        What shapes each tree.
+    trees : int or range
+        How many trees, or their numbers.
+    threads : int, default=1
+        The result is the same on any number.
+
+    Returns
+    -------
+    Trees
+    """
     numbers = trees if isinstance(trees, range) else range(trees)
     _check(dataset, settings, settings.grid, numbers)
     stop = StopFlag()
@@ -91,6 +146,24 @@ def fit(dataset: Dataset, settings: Settings, trees: int | range, threads: int =
 
 
 def tally_bytes(dataset: Dataset, grid: Grid, n_scored: int, spread: bool = False) -> int:
+    """The memory that a sweep's tally takes.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The rows.
+    grid : Grid
+        The points that are swept.
+    n_scored : int
+        How many rows are predicted.
+    spread : bool, default=False
+        As in `sweep`.
+
+    Returns
+    -------
+    int
+        Bytes.
+    """
     return 8 * n_scored * (len(grid.numvars) * len(grid.rules) * channel_count(dataset.n_classes, spread) + 2)
 
 
@@ -129,8 +202,6 @@ def _check(dataset: Dataset, settings: Settings, grid: Grid, trees: range) -> No
         raise ValueError(f"a forest may have {MAX_TREES:,} trees, not {trees.stop:,}")
     if grid.numvars[-1] > dataset.n_columns:
         raise ValueError(f"numvars is {grid.numvars[-1]}, but there are only {dataset.n_columns} columns")
-    if dataset.n_classes:
-        if settings.criterion == "squared_error" or any(rule.variance for rule in grid.rules):
-            raise ValueError("the squared_error criterion and the variance rule are for regression")
-    elif settings.criterion in ("gini", "entropy") or settings.combine == "vote":
-        raise ValueError("the gini and entropy criteria and voting are for classification")
+    if dataset.n_classes and any(rule.variance for rule in grid.rules):
+        raise ValueError("the variance rule is for regression")
+    check_task(settings, "classification" if dataset.n_classes else "regression")

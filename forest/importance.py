@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forest.cells import lay_out, leaves_of, routes_of
 from forest.dataset import Dataset
 from forest.kernels.corrected import FEATURES, Correction, add_corrected
-from forest.kernels.descent import SWAP, Cells, Routes
+from forest.kernels.descent import SWAP, Matrix, Routes
 from forest.kernels.out_of_bag import ROW, SPAN, Bags
 from forest.kernels.permutation import DETOURS, WALKER, Shuffle, add_permutation
+from forest.routing import lay_out, leaves_of, routes_of
 from forest.sampling import draw
 from forest.settings import Settings
 from forest.threads import in_order
@@ -30,12 +30,22 @@ _BUCKETS = 128  # rows, or groups, are dealt at random into this many, which bou
 # holds only its rows' terms out of bag, so the true variance is twice the buckets' for noise, and up to four times for
 # signal. `corrected` has few other sources of variance to dilute that, and a skewed distribution: it takes the middle.
 _DEPENDENCE = {"permutation": 2, "corrected": 3}
-_CELLS_IN_A_PART, _MOST_PARTS = 2**22, 8  # a large table is laid out a part at a time
+_VALUES_IN_A_PART, _MOST_PARTS = 2**22, 8  # a large table is laid out a part at a time
 
-Progress = Mapping[str, np.ndarray]
+type RunningSums = Mapping[str, np.ndarray]
 
 
 class Importance(NamedTuple):
+    """One measure of the predictors' importance.
+
+    Attributes
+    ----------
+    values : ndarray of shape (columns,)
+        A categorical column counts as one predictor.
+    standard_errors : ndarray of shape (columns,) or None
+        Only "permutation" and "corrected" have them.
+    """
+
     values: np.ndarray
     standard_errors: np.ndarray | None = None
 
@@ -46,16 +56,34 @@ def importances(
     settings: Settings,
     measures: Iterable[str] = MEASURES,
     threads: int = 1,
-    resume: Progress | None = None,
-    on_block: Callable[[int, Progress], None] | None = None,
+    resume: RunningSums | None = None,
+    on_block: Callable[[int, RunningSums], None] | None = None,
 ) -> dict[str, Importance]:
-    """The measures asked for, of trees grown on this dataset with these settings.
+    """Measure how much each predictor matters to a forest.
 
-    "permutation" also gives "permutation_scaled": its mean over the trees divided by that mean's standard error, as in
-    randomForest's %IncMSE. The out-of-bag measures are NaN if no row was ever out of bag.
+    Parameters
+    ----------
+    trees : Trees
+        A forest, as `fit` returns it.
+    dataset : Dataset
+        The rows that the trees were grown on.
+    settings : Settings
+        The settings that they were grown with.
+    measures : iterable of str, default=MEASURES
+        Any of "impurity", "permutation", "corrected" and "mean_gain". `help(forest.importance)` defines them.
+    threads : int, default=1
+        The result is the same on any number.
+    resume : mapping of str to ndarray, optional
+        A copy of the running sums that `on_block` got in a like call. This one goes on to the same bits.
+    on_block : callable, optional
+        It is told, now and then, how many trees are done and the running sums, which change once it returns.
 
-    `on_block` is told, now and then, how many trees are done and the running sums, which change once it returns.
-    A like call that is given a copy of those as `resume` goes on from there, to the same bits.
+    Returns
+    -------
+    dict of str to Importance
+        By measure. "permutation" also gives "permutation_scaled": its mean over the trees divided by that mean's
+        standard error, as in randomForest's %IncMSE. The out-of-bag measures are NaN if no row was ever out of
+        bag.
     """
     measures = list(measures)
     if unknown := set(measures) - set(MEASURES):
@@ -74,14 +102,29 @@ def importances(
 
 
 def importance_bytes(n_rows: int, n_columns: int, n_classes: int, n_nodes: int) -> int:
-    """About the most memory that one thread of `importances` takes, for trees of that many nodes on these rows."""
-    part_cells = n_rows * n_columns // _part_count(n_rows, n_columns)
+    """About the most memory that one thread of `importances` takes.
+
+    Parameters
+    ----------
+    n_rows, n_columns : int
+        The size of the training table.
+    n_classes : int
+        0 for regression.
+    n_nodes : int
+        The nodes in one tree.
+
+    Returns
+    -------
+    int
+        Bytes.
+    """
+    part_values = n_rows * n_columns // _part_count(n_rows, n_columns)
     by_row = 100 + 24 * _block_size(n_rows)
-    return n_rows * by_row + 32 * part_cells + 8 * n_nodes * (1 + FEATURES + 2 * (n_classes or 3))
+    return n_rows * by_row + 32 * part_values + 8 * n_nodes * (1 + FEATURES + 2 * (n_classes or 3))
 
 
 def _part_count(n_rows: int, n_columns: int) -> int:
-    return min(1 + n_rows * n_columns // _CELLS_IN_A_PART, _MOST_PARTS, 1 + n_rows // 1000)
+    return min(1 + n_rows * n_columns // _VALUES_IN_A_PART, _MOST_PARTS, 1 + n_rows // 1000)
 
 
 def _block_size(n_rows: int) -> int:
@@ -119,8 +162,8 @@ class _OutOfBag:
         self.whole = self._lay_out(self.parts[0]) if len(self.parts) == 1 else None
 
     def add_up(
-        self, threads: int, resume: Progress | None, on_block: Callable[[int, Progress], None] | None
-    ) -> Progress:
+        self, threads: int, resume: RunningSums | None, on_block: Callable[[int, RunningSums], None] | None
+    ) -> RunningSums:
         n_trees, n_columns = len(self.trees), self.dataset.n_columns
         shapes: dict[str, tuple[int, ...]] = dict.fromkeys(self.measures, (n_columns, self.n_buckets))
         shapes |= {"trees_done": (), "trees_used": (), "shares": (self.n_buckets,), "squares": (n_columns,)}
@@ -139,10 +182,10 @@ class _OutOfBag:
                 on_block(block.stop, sums)
         return sums
 
-    def _lay_out(self, part: slice) -> Cells:
+    def _lay_out(self, part: slice) -> Matrix:
         return lay_out(self.dataset.values[self.shuffled[part]], self.trees)
 
-    def _cells(self, part: slice) -> Cells:
+    def _matrix(self, part: slice) -> Matrix:
         if self.whole is None:
             return self._lay_out(part)
         return self.whole._replace(values=self.whole.values.copy()) if len(self.whole.categorical) else self.whole
@@ -160,12 +203,12 @@ class _OutOfBag:
         totals = {measure: np.zeros((len(predictors), self.n_buckets)) for measure in self.measures}
         by_tree = np.zeros((len(block), len(predictors)))
         for part in self.parts:
-            cells = self._cells(part)
-            bags.leaves[:, part] = leaves = leaves_of(routes, cells)
+            matrix = self._matrix(part)
+            bags.leaves[:, part] = leaves = leaves_of(routes, matrix)
             if "permutation" in totals:
                 draws = np.ascontiguousarray(bags.draws[:, part])
-                own = bags._replace(n_rows=cells.n_rows, rows=self.rows[part], draws=draws, leaves=leaves)
-                self._permute(block, cells, own, per_weight, by_tree, totals["permutation"])
+                own = bags._replace(n_rows=matrix.n_rows, rows=self.rows[part], draws=draws, leaves=leaves)
+                self._permute(block, matrix, own, per_weight, by_tree, totals["permutation"])
         if "corrected" in totals:
             features = bags.n_classes or 3
             sums, slopes = np.empty((len(bags.spans), FEATURES + 2 * features)), np.empty(features)
@@ -187,12 +230,12 @@ class _OutOfBag:
         return Bags(*sizes, self.rows, draws, leaves, line_of, out, order, spans), weights
 
     def _permute(
-        self, block: range, cells: Cells, bags: Bags, per_weight: np.ndarray, by_tree: np.ndarray, totals: np.ndarray
+        self, block: range, matrix: Matrix, bags: Bags, per_weight: np.ndarray, by_tree: np.ndarray, totals: np.ndarray
     ) -> None:
         positions, offsets, at = np.zeros((3, DETOURS), np.int64)
         shuffle = Shuffle(
             routes=routes_of(self.trees, block),
-            cells=cells,
+            matrix=matrix,
             bags=bags,
             scale=self.trees.target_scale,
             turns=self.turns[block.start : block.stop],
@@ -211,7 +254,7 @@ class _OutOfBag:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def _summarise(measure: str, sums: Progress, scale: float) -> dict[str, Importance]:
+def _summarise(measure: str, sums: RunningSums, scale: float) -> dict[str, Importance]:
     trees, buckets = sums["trees_used"], np.float64(len(sums["shares"]))
     mean = sums[measure].sum(axis=1) / trees
     deviations = (sums[measure] - np.outer(mean, sums["shares"])) / trees  # a bucket expects its share of the mean

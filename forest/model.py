@@ -113,11 +113,25 @@ class Model:
         raise AttributeError("This model has no forest among its members.")
 
     def top_levels(self, dataset: Dataset, settings: Settings, tree: int = 0, depth: int = 3) -> dict[str, Any]:
-        """The top of a tree as nested JSON records. Splits store no values, so this takes the data it was grown on.
+        """Describe the top of one of the forest's trees, in the table's own terms.
 
-        Every record has `share`, of the tree's draws, and `value`: the class shares or [mean]. A split adds
-        `predictor`, `left`, `right`, the side for `missing` values, and either the `levels` that go left or the `cut`
-        at or below which values do. With neither, the split is on missingness alone.
+        Parameters
+        ----------
+        dataset : Dataset
+            The rows that the trees were grown on.
+        settings : Settings
+            The settings that they were grown with.
+        tree : int, default=0
+            The tree's number.
+        depth : int, default=3
+            How many levels of splits to describe.
+
+        Returns
+        -------
+        dict
+            Nested JSON records. Each has `share`, of the tree's draws, and `value`: the class shares or [mean]. A
+            split adds `predictor`, `left`, `right`, the side for `missing` values, and either the `levels` that go
+            left or the `cut` at or below which values do. With neither, the split is on missingness alone.
         """
         draws, weights = draw(dataset, settings, tree)
         rows = np.flatnonzero(draws)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from forest.cells import lay_out, leaves_of, new_walks, routes_of
 from forest.kernels.predict import Sums, add_leaves
+from forest.routing import lay_out, leaves_of, new_walks, routes_of
 from forest.sampling import in_bag
 from forest.settings import Grid, Settings
 from forest.tally import Tally, TargetRange, channel_count, mean_predictions
@@ -15,13 +15,28 @@ from forest.trees import Trees
 lazy from forest.dataset import Dataset
 
 _NONE_DRAWN = np.zeros((0, 0), bool)
-_MOST_WALKS, _MOST_CELLS = 2**24, 2**21  # in one call of a kernel, which cannot be interrupted
+_MOST_WALKS, _MOST_VALUES = 2**24, 2**21  # in one call of a kernel, which cannot be interrupted
 _TREES_TO_SORT, _ROWS_TO_SORT = 40, 2000  # with fewer, sorting the rows costs more than it saves
 _WALKS_FOR_A_THREAD = 20_000  # fewer take less time than starting a thread
 
 
 def predict(trees: Trees, values: np.ndarray, threads: int = 1) -> np.ndarray:
-    """Means, or probabilities[rows, classes]. A row's result is the same alone and in any batch."""
+    """Average a forest's trees. A row's result is the same alone and in any batch.
+
+    Parameters
+    ----------
+    trees : Trees
+        A forest, as `fit` returns it.
+    values : ndarray of shape (rows, columns)
+        NaN is missing, and a level is its index, as `Schema.matrix` gives them.
+    threads : int, default=1
+        The result is the same on any number.
+
+    Returns
+    -------
+    ndarray of shape (rows,) or (rows, classes)
+        Means, or probabilities.
+    """
     sums = np.zeros((len(values), channel_count(trees.n_classes)))
     _add_trees(trees, range(len(trees)), values, _forest_sums(trees, sums, TargetRange(trees.target_scale)), threads)
     return mean_predictions(sums, len(trees), trees.n_classes, trees.target_scale)
@@ -36,12 +51,38 @@ def sum_leaves(trees: Trees, values: np.ndarray, base: np.ndarray, threads: int 
 
 
 def choose_class(probabilities: np.ndarray) -> np.ndarray:
-    """The index of each row's likeliest class. An exact tie goes to the first of the tied classes."""
+    """The likeliest class of each row. An exact tie goes to the first of the tied classes.
+
+    Parameters
+    ----------
+    probabilities : ndarray of shape (rows, classes)
+        As `predict` gives them.
+
+    Returns
+    -------
+    ndarray of shape (rows,)
+        Indices of classes.
+    """
     return np.argmax(probabilities, axis=-1)
 
 
 def apply(trees: Trees, values: np.ndarray, threads: int = 1) -> np.ndarray:
-    """int64[rows, trees]: the index of each row's leaf within each tree."""
+    """Find each row's leaf in each tree.
+
+    Parameters
+    ----------
+    trees : Trees
+        A forest's or a booster's.
+    values : ndarray of shape (rows, columns)
+        NaN is missing, and a level is its index, as `Schema.matrix` gives them.
+    threads : int, default=1
+        The result is the same on any number.
+
+    Returns
+    -------
+    ndarray of int64, shape (rows, trees)
+        Each leaf's index among its own tree's nodes.
+    """
     leaves = np.empty((len(values), len(trees)), np.int64)
 
     def fill(part: slice) -> None:
@@ -60,9 +101,29 @@ def staged_predictions(
     threads: int = 1,
     start: int = 0,
 ) -> Iterator[Tally]:
-    """A tally of all rows by the first t trees, for each t in `points`. Training rows get their out-of-bag trees.
+    """Predict a dataset with more and more of a forest's trees. Training rows get their out-of-bag trees.
 
-    The trees before `start` are left out.
+    Parameters
+    ----------
+    trees : Trees
+        A forest, as `fit` returns it.
+    dataset : Dataset
+        The rows that the trees were grown on.
+    settings : Settings
+        The settings that they were grown with.
+    points : iterable of int
+        Ascending numbers of trees.
+    spread : bool, default=False
+        Whether to add what `Tally.tree_variance` needs.
+    threads : int, default=1
+        The result is the same on any number.
+    start : int, default=0
+        The trees before this one are left out.
+
+    Yields
+    ------
+    Tally
+        Of all rows by the first t trees, for each t in `points`.
     """
 
     def drawn_by(tree: int) -> np.ndarray:
@@ -81,7 +142,7 @@ def staged_tallies(
     spread: bool = False,
     start: int = 0,
 ) -> Iterator[Tally]:
-    """The same for any rows. Each tree passes over those that `drawn_by(tree)` marks."""
+    """`staged_predictions` for any rows. Each tree passes over those that `drawn_by(tree)` marks."""
     target_range = target_range or TargetRange(trees.target_scale)
     tally = Tally.empty(np.arange(len(values)), Grid((1,)), trees.n_classes, target_range, spread)
     block_size, done = max(8, 2**24 // max(len(values), 1)), start  # this bounds the marks held at a time
@@ -106,14 +167,14 @@ def _add_trees(trees: Trees, block: range, values: np.ndarray, sums: Sums, threa
     routes = routes_of(trees, block)
 
     def add(part: slice) -> None:
-        cells, own, marks = lay_out(values[part], trees), sums.values[part], sums.drawn[:, part]
+        matrix, own, marks = lay_out(values[part], trees), sums.values[part], sums.drawn[:, part]
         order: np.ndarray | slice = slice(None)
-        if len(block) >= _TREES_TO_SORT and cells.n_rows >= _ROWS_TO_SORT:
+        if len(block) >= _TREES_TO_SORT and matrix.n_rows >= _ROWS_TO_SORT:
             # Rows that are close in one tree take like paths in the others, so they share cache and finish together.
-            order = np.argsort(leaves_of(routes_of(trees, block[:1]), cells)[0])
-            cells, marks = lay_out(values[part][order], trees), marks.take(order, axis=1) if len(marks) else marks
+            order = np.argsort(leaves_of(routes_of(trees, block[:1]), matrix)[0])
+            matrix, marks = lay_out(values[part][order], trees), marks.take(order, axis=1) if len(marks) else marks
         totals = sums._replace(values=own[order], drawn=np.ascontiguousarray(marks))
-        add_leaves(routes, cells, new_walks(routes, cells), totals)
+        add_leaves(routes, matrix, new_walks(routes, matrix), totals)
         own[order] = totals.values
 
     _for_parts(add, trees, len(block), values, threads)
@@ -125,7 +186,7 @@ def _for_parts(work: Callable[[slice], None], trees: Trees, n_trees: int, values
         raise ValueError(f"the forest needs rows of {len(trees.level_counts)} values, not an array of {values.shape}")
     rows = len(values)
     threads = max(1, min(threads, rows * n_trees // _WALKS_FOR_A_THREAD))
-    waves = 1 + max(rows * n_trees // _MOST_WALKS, values.size // _MOST_CELLS) // threads
+    waves = 1 + max(rows * n_trees // _MOST_WALKS, values.size // _MOST_VALUES) // threads
     size = max(1, -(-rows // (waves * threads)))
     for _ in in_order(work, (slice(first, first + size) for first in range(0, rows, size)), threads):
         pass

@@ -101,5 +101,20 @@ def draw(dataset: Dataset, settings: Settings, tree: int) -> tuple[np.ndarray, n
 
 
 def in_bag(dataset: Dataset, settings: Settings, tree: int) -> np.ndarray:
-    """How often each row was drawn for one tree."""
+    """How often each row was drawn for one tree.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The rows that the trees were grown on.
+    settings : Settings
+        The settings that they were grown with.
+    tree : int
+        The tree's number.
+
+    Returns
+    -------
+    ndarray of int32, shape (rows,)
+        0 for a row that is out of bag or held out.
+    """
     return draw(dataset, settings, tree)[0]

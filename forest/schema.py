@@ -28,15 +28,28 @@ _FEW_ROWS = 50  # looking each of these up takes less time than setting up a has
 class Column:
     """One predictor. A date is held as seconds since 1970, and a category as the index of its level.
 
-    An ordered categorical is a numeric column that has levels: its numbers are their places in the order.
+    Parameters
+    ----------
+    name : str
+        What the column is found by.
+    kind : {"numeric", "categorical", "date"}
+        An ordered categorical is a numeric column that has levels: its numbers are their places in the order.
+    levels : tuple of str, default=()
+        Distinct texts.
+    zoned : bool, optional
+        Whether its dates must have a time zone, or must not. None accepts both.
+    timezone : str, optional
+        What dates with a zone are converted to. None is UTC.
+    missing : tuple of str, default=()
+        Codes that mark a gap.
     """
 
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
-    zoned: bool | None = None  # whether its dates must have a time zone, or must not; None accepts both
-    timezone: str | None = None  # what dates with a zone are converted to; None is UTC
-    missing: tuple[str, ...] = ()  # codes that mark a gap
+    zoned: bool | None = None
+    timezone: str | None = None
+    missing: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or self.kind not in _KINDS:
@@ -52,11 +65,13 @@ class Column:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Column:
+        """The inverse of `as_json`."""
         levels, missing = tuple(saved["levels"]), tuple(saved.get("missing", ()))
         return cls(saved["name"], saved["kind"], levels, saved.get("zoned"), saved.get("timezone"), missing)
 
     @classmethod
     def infer(cls, name: str, cells: pd.Series) -> Column:
+        """Read the kind from the dtype, and the levels from the cells."""
         if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
             return cls(name, "numeric", tuple(dict.fromkeys(map(_level_text, cells.dtype.categories.tolist()))))
         if (kind := _kind(name, cells)) == "categorical":
@@ -142,7 +157,13 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
-    """The predictors of a forest, in the order of its matrix."""
+    """The predictors of a model, and how a table becomes its matrix. `Schema.infer` makes one from a table.
+
+    Parameters
+    ----------
+    columns : tuple of Column
+        In the order of the matrix, each with its own name.
+    """
 
     columns: tuple[Column, ...]
 
@@ -175,6 +196,7 @@ class Schema:
 
     @cached_property
     def names(self) -> list[str]:
+        """The columns' names, in order."""
         return [column.name for column in self.columns]
 
     @cached_property

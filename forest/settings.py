@@ -1,14 +1,27 @@
-"""What shapes a tree, and which of those settings one pass can vary."""
+"""What shapes a tree, and which of those settings one pass can vary.
 
-from dataclasses import dataclass
+A setting is one field of `Settings`, with its range. Kernels get every number and flag as `work.settings.<name>`, and
+every choice as a flag `work.settings.<name>_<choice>`.
+"""
+
+import math
+from collections import namedtuple
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple, get_args
 
-CRITERIA = ("auto", "gini", "entropy", "squared_error")
+_LARGEST = 2**31 - 1  # no count in a tree reaches this, so a larger setting means the same
 
 
 class StopRule(NamedTuple):
-    """The settings that only decide whether a node splits, so that one tree serves all their values."""
+    """The settings that only decide whether a node splits, so that one tree serves all their values.
+
+    Parameters
+    ----------
+    lsize, depth, variance
+        Each as in `Settings`, with the same default.
+    """
 
     lsize: int = 1
     depth: int = 0
@@ -17,7 +30,15 @@ class StopRule(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """Every pairing of a numvars value with a stop rule."""
+    """Every pairing of a numvars value with a stop rule: the points that one `sweep` serves.
+
+    Parameters
+    ----------
+    numvars : tuple of int
+        Positive and ascending.
+    rules : tuple of StopRule, default=(StopRule(),)
+        In any order.
+    """
 
     numvars: tuple[int, ...]
     rules: tuple[StopRule, ...] = (StopRule(),)
@@ -30,46 +51,124 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Settings:
-    """With a dataset and a tree's number, these determine the tree."""
+class _Range:
+    """The values that a setting takes."""
 
-    numvars: int
-    lsize: int = 1  # a node splits only if it holds at least 2 x lsize draws
-    depth: int = 0  # 0 is unlimited
-    variance: float = 0.0  # regression: a node under this share of the root's variance does not split
-    min_leaf: int = 1  # in draws
-    max_leaves: int = 0  # 0 is unlimited
-    criterion: str = "auto"
-    sample_fraction: float = 1.0
-    replace: bool = True
-    class_weight: str | tuple[float, ...] | None = None  # or "balanced", or "balanced_subsample"
-    combine: str = "average"
+    wording: str
+    holds: Callable[[Any], bool]
+    choices: Mapping[str, str | None] = field(default_factory=dict)  # each with the only task that it suits, if any
+
+
+def _at_least(least: int) -> _Range:
+    return _Range(f"at least {least}", lambda value: value >= least)
+
+
+def _one_of(**choices: str | None) -> _Range:
+    return _Range(f"one of {', '.join(choices)}", lambda value: value in choices, choices)
+
+
+def _is_class_weight(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(0 <= weight < math.inf for weight in value)
+    return value in (None, "balanced", "balanced_subsample")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """With a dataset and a tree's number, these determine the tree. A row drawn twice counts as two draws.
+
+    Parameters
+    ----------
+    numvars : int
+        How many columns are tried at each node.
+    lsize : int, default=1
+        A node splits only if it holds at least twice this many draws.
+    depth : int, default=0
+        The greatest depth of a leaf. 0 is unlimited.
+    variance : float, default=0.0
+        For regression: a node with less than this share of the root's variance does not split.
+    min_leaf : int, default=1
+        The fewest draws in a leaf.
+    max_leaves : int, default=0
+        The most leaves in a tree, which then grows best split first. 0 is unlimited.
+    criterion : {"auto", "gini", "entropy", "squared_error"}, default="auto"
+        The impurity that splits reduce. "auto" is Gini for classes and squared error for a number.
+    sample_fraction : float, default=1.0
+        A tree's draws, as a share of the training rows or groups.
+    replace : bool, default=True
+        Whether they are drawn with replacement.
+    class_weight : {"balanced", "balanced_subsample"}, tuple of float or None, default=None
+        A weight for each class, or equal total weights over all training rows or within each tree's draws.
+    combine : {"average", "vote"}, default="average"
+        Whether a leaf gives its class shares, or all to its heaviest class.
+    seed : int, default=1
+        The source of all randomness.
+    min_split : int, default=2
+        The draws that a node needs to split, beside `lsize`.
+    min_weight_fraction_leaf : float, default=0.0
+        The least share of the tree's weight in a leaf.
+    min_gain : float, default=0.0
+        The least fall in impurity, times the node's share of the tree's weight, for which a node splits.
+    """
+
+    numvars: Annotated[int, _at_least(1)]
+    lsize: Annotated[int, _at_least(1)] = 1
+    depth: Annotated[int, _at_least(0)] = 0
+    variance: Annotated[float, _at_least(0)] = 0.0
+    min_leaf: Annotated[int, _at_least(1)] = 1
+    max_leaves: Annotated[int, _at_least(0)] = 0
+    criterion: Annotated[
+        str, _one_of(auto=None, gini="classification", entropy="classification", squared_error="regression")
+    ] = "auto"
+    sample_fraction: Annotated[float, _Range("above 0", lambda share: 0 < share < math.inf)] = 1.0
+    replace: Annotated[bool, _Range("True or False", lambda flag: flag in (True, False))] = True
+    class_weight: Annotated[
+        str | tuple[float, ...] | None,
+        _Range("balanced, balanced_subsample or a weight of at least 0 per class", _is_class_weight),
+    ] = None
+    combine: Annotated[str, _one_of(average=None, vote="classification")] = "average"
     seed: int = 1
-    min_split: int = 2  # draws that a node needs to split, beside lsize
-    min_weight_fraction_leaf: float = 0.0
-    min_gain: float = 0.0  # the least fall in impurity, times the node's share of the tree's weight
+    min_split: Annotated[int, _at_least(2)] = 2
+    min_weight_fraction_leaf: Annotated[float, _Range("between 0 and 0.5", lambda share: 0 <= share <= 0.5)] = 0.0
+    min_gain: Annotated[float, _at_least(0)] = 0.0
 
     def __post_init__(self) -> None:
-        for name, least in (("numvars", 1), ("lsize", 1), ("min_leaf", 1), ("min_split", 2)):
-            self._require(name, getattr(self, name) >= least, f"at least {least}")
-        for name in ("depth", "variance", "max_leaves", "min_gain"):
-            self._require(name, getattr(self, name) >= 0, "at least 0")
-        self._require("criterion", self.criterion in CRITERIA, f"one of {', '.join(CRITERIA)}")
-        self._require("combine", self.combine in ("average", "vote"), "average or vote")
-        self._require("min_weight_fraction_leaf", 0 <= self.min_weight_fraction_leaf <= 0.5, "between 0 and 0.5")
-        self._require("sample_fraction", 0 < self.sample_fraction < float("inf"), "above 0")
-        self._require("sample_fraction", self.replace or self.sample_fraction <= 1, "at most 1 without replacement")
-        if isinstance(self.class_weight, tuple):
-            usable = all(0 <= weight < float("inf") for weight in self.class_weight)
-        else:
-            usable = self.class_weight in (None, "balanced", "balanced_subsample")
-        self._require("class_weight", usable, "balanced, balanced_subsample or a weight of at least 0 per class")
-
-    def _require(self, name: str, holds: bool, what: str) -> None:
-        if not holds:
-            raise ValueError(f"{name} must be {what}, not {getattr(self, name)!r}")
+        for name, (_, allowed) in _RANGES.items():
+            if not allowed.holds(value := getattr(self, name)):
+                raise ValueError(f"{name} must be {allowed.wording}, not {value!r}")
+        if self.sample_fraction > 1 and not self.replace:
+            raise ValueError(f"sample_fraction must be at most 1 without replacement, not {self.sample_fraction!r}")
 
     @property
     def grid(self) -> Grid:
         """The grid whose only point is these settings."""
-        return Grid((self.numvars,), (StopRule(self.lsize, self.depth, self.variance),))
+        return Grid((self.numvars,), (StopRule(*(getattr(self, name) for name in StopRule._fields)),))
+
+
+_RANGES: dict[str, tuple[Any, ...]] = {each.name: args for each in fields(Settings) if (args := get_args(each.type))}
+
+
+def check_task(settings: Settings, task: str) -> None:
+    """Refuse a choice that does not suit "classification" or "regression"."""
+    for name, (_, allowed) in _RANGES.items():
+        value = getattr(settings, name)
+        if (suited := allowed.choices.get(value)) not in (None, task):
+            raise ValueError(f"{name} {value} is for {suited}")
+
+
+def _scalars(settings: Settings) -> dict[str, Any]:
+    """Each in one exact type, so that the kernels compile once. A grid, not the settings, gives what it varies."""
+    found: dict[str, Any] = {}
+    for name, (kind, allowed) in _RANGES.items():
+        value = getattr(settings, name)
+        found |= {f"{name}_{choice}": bool(value == choice) for choice in allowed.choices}
+        if kind in (int, float, bool) and name not in ("numvars", *StopRule._fields):
+            found[name] = kind(min(value, _LARGEST) if kind is int else value)
+    return found
+
+
+KernelSettings = namedtuple("KernelSettings", _scalars(Settings(1)))  # type: ignore[misc]
+
+
+def for_kernels(settings: Settings) -> KernelSettings:
+    return KernelSettings(**_scalars(settings))

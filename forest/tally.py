@@ -46,21 +46,39 @@ def mean_predictions(sums: np.ndarray, counts: np.ndarray | int, n_classes: int,
 
 @dataclass(eq=False)
 class Tally:
-    """What some trees predict for some rows, at every point of a grid."""
+    """What some trees predict for some rows, at every point of a grid.
 
-    rows: np.ndarray  # int64: the dataset's rows that are scored, ascending
-    counts: np.ndarray  # int64[rows]: trees that scored each row; for a training row, those that left it out of bag
-    sums: np.ndarray  # float64[rows, numvars, rules, channels]
+    The sums are exact, so tallies of the same rows and grid add up with ``+=`` in any order.
+
+    Attributes
+    ----------
+    rows : ndarray of int64
+        The dataset's rows that are scored, ascending.
+    counts : ndarray of int64, shape (rows,)
+        The trees that scored each row: for a training row, those that left it out of bag.
+    sums : ndarray of shape (rows, numvars, rules, channels)
+        Read them through `predictions` and `tree_variance`.
+    n_classes : int
+        0 for regression.
+    target_range : TargetRange
+        The units of a regression's sums.
+    """
+
+    rows: np.ndarray
+    counts: np.ndarray
+    sums: np.ndarray
     n_classes: int
     target_range: TargetRange
 
     @classmethod
     def empty(cls, rows: np.ndarray, grid: Grid, n_classes: int, target_range: TargetRange, spread: bool) -> Self:
+        """The tally of no trees."""
         shape = (len(rows), len(grid.numvars), len(grid.rules), channel_count(n_classes, spread))
         return cls(rows, np.zeros(len(rows), np.int64), np.zeros(shape), n_classes, target_range)
 
     @property
     def has_spread(self) -> bool:
+        """Whether it holds what `tree_variance` needs."""
         return self.sums.shape[-1] > channel_count(self.n_classes)
 
     def __iadd__(self, other: Self) -> Self:
@@ -92,9 +110,11 @@ class Tally:
         return replace(self, counts=self.counts.copy(), sums=self.sums.take(numvars, axis=1).take(rules, axis=2))
 
     def arrays(self) -> dict[str, np.ndarray]:
+        """Every attribute as an array, by name."""
         return {name: np.asarray(value) for name, value in vars(self).items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        """The inverse of `arrays`."""
         target_range = TargetRange(*arrays["target_range"].tolist())
         return cls(arrays["rows"], arrays["counts"], arrays["sums"], int(arrays["n_classes"]), target_range)

@@ -12,25 +12,48 @@ class Stopped(Exception):
 
 
 class StopFlag:
-    """A word that kernels poll, since Python cannot interrupt them."""
+    """A flag that kernels poll, since Python cannot interrupt them.
+
+    Attributes
+    ----------
+    word : ndarray of int32, shape (1,)
+        What the kernels read.
+    """
 
     def __init__(self) -> None:
         self.word = np.zeros(1, np.int32)
 
     def set(self) -> None:
+        """Ask all work that was given this flag to stop."""
         self.word[0] = 1
 
     def is_set(self) -> bool:
+        """Whether `set` has been called."""
         return bool(self.word[0])
 
 
 def in_order[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int, stop: StopFlag | None = None
 ) -> Iterator[Result]:
-    """Map `work` over `items` on threads, with few results waiting at a time.
+    """Map a function over items on threads, with few results waiting at a time.
 
-    The threads last for one call, which keeps fork and concurrent callers safe. If the caller fails, leaves early or
-    is interrupted, `stop` is set so that running kernels return.
+    The threads last for one call, which keeps fork and concurrent callers safe.
+
+    Parameters
+    ----------
+    work : callable
+        It takes one item. Threads help only where it releases the GIL.
+    items : iterable
+        They are taken as threads become free.
+    threads : int
+        How many items are worked on at a time.
+    stop : StopFlag, optional
+        It is set if the caller fails, leaves early or is interrupted, so that running kernels return.
+
+    Yields
+    ------
+    object
+        Each item's result, in the order of the items.
     """
     if threads <= 1 and stop is None:
         yield from map(work, items)

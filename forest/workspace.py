@@ -7,7 +7,7 @@ import numpy as np
 from forest.dataset import Dataset
 from forest.kernels import layout
 from forest.kernels.lanes import LANES
-from forest.kernels.layout import Rules, Scores, Search, Store, Table, Work
+from forest.kernels.layout import CodedTable, Rules, Scores, Search, Store, Work
 from forest.kernels.levels import Ordering, rank_levels
 from forest.kernels.nodes import NODE, USE
 from forest.kernels.randomness import shuffle_columns
@@ -15,12 +15,13 @@ from forest.kernels.sampling import Bag
 from forest.kernels.sorting import sorting_networks
 from forest.kernels.splitting import lane_packings
 from forest.sampling import kernel_seed, new_bag, population
-from forest.settings import Grid, Settings
+from forest.settings import Grid, Settings, StopRule, for_kernels
 from forest.tally import Tally
 from forest.threads import StopFlag
 from forest.trees import level_starts
 
 _PACKINGS = lane_packings()
+_STOP_RULE = np.dtype([(name, np.float64) for name in StopRule._fields], align=True)
 _FEW_CODES = 64
 _ROWS_PER_CACHE_LINE = 16  # roughly, in one column
 _BYTES_WORTH_PACKING = 2**24  # a smaller table stays in the cache
@@ -38,6 +39,7 @@ def new_work(
     return Work(
         table=table,
         bag=bag,
+        settings=for_kernels(settings),
         rules=_rules(dataset, settings, grid, bag.weighted),
         search=_search(dataset, table.n_drawable, len(grid.numvars)),
         tree=np.zeros(1, layout.TREE),
@@ -50,7 +52,8 @@ def new_work(
 def packed_work(work: Work) -> Work:
     """Room to pack a subtree's rows in. All that is not read by row number is shared with `work`."""
     table, row_bytes = work.table, work.table.n_columns * work.table.code_bytes
-    pays = table.by_row.size > _BYTES_WORTH_PACKING and not work.rules.max_leaves  # best first leaves no subtree alone
+    # Growing best first leaves no subtree alone.
+    pays = table.by_row.size > _BYTES_WORTH_PACKING and not work.settings.max_leaves
     rows = min(table.by_row_below, _PACKED_BYTES // (row_bytes + 32)) if pays else 0
     by_row = np.empty(rows * row_bytes + LANES, np.uint8)
     return work._replace(
@@ -63,7 +66,20 @@ def packed_work(work: Work) -> Work:
 
 
 def workspace_bytes(dataset: Dataset, grid: Grid | None = None) -> int:
-    """About the most memory that one thread touches, beside the dataset and its results."""
+    """About the most memory that one thread touches, beside the dataset and its results.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The rows.
+    grid : Grid, optional
+        The grid of a `sweep`. Without one, the estimate is for `grow`.
+
+    Returns
+    -------
+    int
+        Bytes.
+    """
     copies = 1 if grid is None else len(grid.numvars).bit_length()
     per_training_row = 56 + (40 if grid is None else 0)
     planes = (dataset.n_classes + 4) * layout.PLANE * 12
@@ -76,9 +92,9 @@ def _writable(array: np.ndarray) -> np.ndarray:
     return np.require(array, requirements=["C", "W"])
 
 
-def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> Table:
+def _table(dataset: Dataset, settings: Settings, bag: Bag, trees: range) -> CodedTable:
     codes, starts, drawable = dataset.codes, level_starts(dataset.level_counts), population(dataset, settings).rows
-    return Table(
+    return CodedTable(
         n_rows=dataset.n_rows,
         n_columns=dataset.n_columns,
         n_classes=dataset.n_classes,
@@ -119,24 +135,15 @@ def _level_ranks(dataset: Dataset, bag: Bag, starts: np.ndarray, trees: range) -
 
 
 def _rules(dataset: Dataset, settings: Settings, grid: Grid, weighted: bool) -> Rules:
-    orders, scale = _column_orders(kernel_seed(settings.seed), dataset.n_columns), dataset.target_range.scale
-    most = layout.NO_CODE  # no count in a tree reaches this
+    orders = _column_orders(kernel_seed(settings.seed), dataset.n_columns)
     counts_draws = bool(weighted and settings.min_leaf > 1)
     tabulated_codes, sorted_rows = search_limits(dataset)
     return Rules(
-        entropy=settings.criterion == "entropy",
-        vote=settings.combine == "vote",
-        min_leaf=int(min(settings.min_leaf, most)),
-        counts_draws=counts_draws,
-        min_weight_fraction=float(settings.min_weight_fraction_leaf),
-        min_gain=float(settings.min_gain) / scale / scale,
-        max_leaves=int(min(settings.max_leaves, most)),
         n_numvars=len(grid.numvars),
         numvars=np.array(grid.numvars, np.int64),
         n_rules=len(grid.rules),
-        min_draws=np.array([max(2 * rule.lsize, settings.min_split) for rule in grid.rules], np.float64),
-        max_depth=np.array([min(rule.depth, most) or most for rule in grid.rules], np.int64),
-        min_variance=np.array([rule.variance for rule in grid.rules], np.float64),
+        stops=np.array(list(grid.rules), _STOP_RULE),
+        counts_draws=counts_draws,
         n_orders=len(orders),
         column_orders=orders,
         tabulated_codes=0 if counts_draws else tabulated_codes,
@@ -184,7 +191,7 @@ def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
         sorter_starts=sorter_starts,
         stretch=stretch,
         codes=_aligned(3 * stretch, np.int32),
-        cells=_aligned(max(dataset.n_rows + LANES, layout.PLANE), np.int32),
+        bins=_aligned(max(dataset.n_rows + LANES, layout.PLANE), np.int32),
         counts=_aligned(n_parts * layout.PLANE, np.int64),
         bounds=_aligned(layout.PLANE, np.float32),
         spans=np.empty(layout.MAX_SPANS, layout.SPAN),

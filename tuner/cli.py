@@ -12,6 +12,7 @@ lazy from importlib.metadata import version
 
 import typer
 
+from forest import JitDisabledError
 from tuner.console import reliable_interrupts, say
 from tuner.errors import UserError
 lazy import tuner
@@ -63,7 +64,7 @@ def _command(function: Callable[..., None]) -> Callable[..., None]:
         try:
             with reliable_interrupts():
                 function(**arguments)
-        except UserError as error:
+        except (UserError, JitDisabledError) as error:
             say(f"Error: {error}", sys.stderr)
             raise typer.Exit(MENDABLE) from None
         except MemoryError:

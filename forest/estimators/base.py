@@ -9,14 +9,13 @@ from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from forest.dataset import Dataset
 from forest.estimators.inputs import matrices, row_weights, training_matrix
-from forest.estimators.parameters import check_parameters, seed_from, settings_of
+from forest.estimators.parameters import check_parameters, seed_from, settings_of, threads_from
 from forest.growth import fit
 from forest.importance import MEASURES, importances
 from forest.prediction import apply, predict, staged_predictions, staged_tallies
@@ -35,7 +34,21 @@ class BaseForest(BaseEstimator):
     _fingerprint: int | None  # of the training data; None once trees of different data or settings are mixed
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the forest. X is an array, a sparse matrix or a DataFrame, which may hold text, dates and gaps."""
+        """Grow the forest.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+            The predictors. A DataFrame may hold text, categories and dates, and any of them gaps.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), optional
+            Finite and at least 0. Weights shape the splits and leaves, not the draws.
+
+        Returns
+        -------
+        self
+        """
         check_parameters(self, self._CRITERIA)
         started = time.perf_counter()
         extending = self.warm_start and self.__sklearn_is_fitted__()
@@ -64,17 +77,43 @@ class BaseForest(BaseEstimator):
         return self
 
     def apply(self, X: Any) -> np.ndarray:
-        """The index of each row's leaf in each tree, of shape (n_samples, n_estimators)."""
+        """Find each row's leaf in each tree.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_estimators)
+            Each leaf's index among its own tree's nodes.
+        """
         check_is_fitted(self)
         return np.concatenate([apply(self.trees_, part, self._threads) for part in matrices(self, X, self._schema)])
 
     def error_curve(
         self, X: Any, y: Any, sample_weight: Any = None, *, oob: bool = False, points: Iterable[int] | None = None
     ) -> pd.DataFrame:
-        """The errors of the first t trees, for each t in `points`: by default 1 to n_estimators.
+        """Measure the error of the first t trees, for growing t.
 
-        With `oob`, pass what was passed to `fit`: each row is scored by the trees that left it out of bag, and the
-        column `rows` counts those that had any.
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of the fit.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), optional
+            Finite and at least 0.
+        oob : bool, default=False
+            Whether each row is scored only by the trees that did not draw it. Then pass what was passed to `fit`.
+        points : iterable of int, optional
+            Ascending values of t. By default, 1 to `n_estimators`.
+
+        Returns
+        -------
+        DataFrame
+            By number of trees: the `rows` scored, and `error_rate` and `brier`, or `mse` and `mae`.
         """
         check_is_fitted(self)
         points = list(range(1, len(self.trees_) + 1) if points is None else points)
@@ -97,7 +136,20 @@ class BaseForest(BaseEstimator):
     def importances(
         self, X: Any, y: Any, sample_weight: Any = None, measures: Iterable[str] = MEASURES
     ) -> pd.DataFrame:
-        """A column for each measure, and `<measure>_se` for the out-of-bag ones. Pass what was passed to `fit`."""
+        """Measure how much each column matters.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            What was passed to `fit`, as the estimator keeps no rows.
+        measures : iterable of str, default=MEASURES
+            Any of "impurity", "permutation", "corrected" and "mean_gain". `help(forest.importance)` defines them.
+
+        Returns
+        -------
+        DataFrame
+            A row for each predictor and a column for each measure, with `<measure>_se` for the out-of-bag ones.
+        """
         check_is_fitted(self)
         dataset, columns = self._training_data(self._matrix(X), y, sample_weight), {}
         for measure, found in importances(self.trees_, dataset, self._settings, measures, self._threads).items():
@@ -117,6 +169,7 @@ class BaseForest(BaseEstimator):
 
     @property
     def estimators_(self) -> NoReturn:
+        """Not supported: see `trees_` and `apply`."""
         raise AttributeError(
             "estimators_ is not supported: the trees are arrays, not estimators. See apply and trees_."
         )
@@ -135,7 +188,7 @@ class BaseForest(BaseEstimator):
 
     @property
     def _threads(self) -> int:
-        return effective_n_jobs(self.n_jobs)
+        return threads_from(self.n_jobs)
 
     def _predictions(self, X: Any) -> np.ndarray:
         if not self.__sklearn_is_fitted__():
@@ -225,7 +278,7 @@ class BaseForest(BaseEstimator):
 
 
 def _fingerprint(dataset: Dataset) -> int:
-    """Of the target, the weights and a lattice of cells: enough to tell other or reordered rows, cheaply."""
+    """Of the target, the weights and a lattice of values: enough to tell other or reordered rows, cheaply."""
     lattice = dataset.values[:: 1 + dataset.n_rows // 256, :: 1 + dataset.n_columns // 16]
     arrays = (dataset.target, () if dataset.weight is None else dataset.weight, np.nan_to_num(lattice))
     return zlib.crc32(b"".join(np.asarray(array, np.float64).tobytes() for array in arrays))

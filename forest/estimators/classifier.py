@@ -9,15 +9,48 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from forest.estimators.base import BaseForest
+from forest.estimators.docstrings import with_shared_sections
 from forest.estimators.inputs import single_target
 from forest.prediction import choose_class
 
 
+@with_shared_sections
 class RandomForestClassifier(ClassifierMixin, BaseForest):
     """A random forest for classes, with the parameters and defaults of scikit-learn's.
 
-    A DataFrame's text and categorical columns are split as categories, and missing values need no imputing.
-    `min_samples_split` and `min_samples_leaf` count bootstrap draws, and weights shape the splits, not the draws.
+    A DataFrame may hold text, categories, dates and gaps as they are. `min_samples_split` and `min_samples_leaf` count
+    bootstrap draws, and weights shape the splits and leaves, not the draws.
+
+    Parameters
+    ----------
+    criterion : {"gini", "entropy", "log_loss"}, default="gini"
+        The impurity that splits reduce. The last two are the same.
+    max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
+        The columns tried at each node: a function of their number, a count, a share, or None for all.
+    class_weight : {"balanced", "balanced_subsample"}, dict or None, default=None
+        A weight for each class, or equal total weights over all rows or within each tree's draws.
+    <parameters>
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    n_classes_ : int
+        Their number.
+    oob_score_ : float
+        With `oob_score`, the out-of-bag accuracy, or the metric given.
+    oob_decision_function_ : ndarray of shape (n_samples, n_classes)
+        With `oob_score`, the out-of-bag probabilities. They are NaN for a row that every tree drew.
+    <attributes>
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from forest import RandomForestClassifier
+    >>> X = pd.DataFrame({"plan": ["free", "paid"] * 10, "visits": [1, None, 3, 4] * 5})
+    >>> model = RandomForestClassifier(random_state=0).fit(X, ["left", "stayed"] * 10)
+    >>> model.predict(X[:2]).tolist()
+    ['left', 'stayed']
     """
 
     _CRITERIA: ClassVar[Mapping[str, str]] = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy"}
@@ -44,19 +77,54 @@ class RandomForestClassifier(ClassifierMixin, BaseForest):
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: None = None,
+        categorical_features: Any = None,
     ) -> None:
         self._keep_parameters(locals())
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The trees' mean class shares, in the order of `classes_`."""
+        """Predict each class's probability: the mean of its shares in the trees' leaves.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`.
+        """
         return self._predictions(X)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Minus infinity where the probability is 0.
+        """
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likeliest class. An exact tie goes to the first of `classes_`."""
+        """Predict the likeliest class.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            An exact tie goes to the first of `classes_`.
+        """
         chosen = choose_class(self.predict_proba(X))
         return self.classes_[chosen]
 

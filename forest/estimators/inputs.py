@@ -8,14 +8,17 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from forest.estimators.categories import are_named, array_as_frame, with_categories, with_numbers
 from forest.schema import Schema
 
 _DENSE_CELLS = 2**22  # a sparse matrix is scored this many cells at a time
 
 
 def training_matrix(estimator: Any, X: Any) -> tuple[np.ndarray, Schema | None]:
-    """Also records the columns' number and names on the estimator. Only a DataFrame has a schema."""
-    frame = _as_frame(X)
+    """Also records the columns' number, names and kinds on the estimator. An array of numbers has no schema."""
+    frame, estimator.is_categorical_ = _as_frame(X), None
+    if are_named(estimator.categorical_features):
+        frame = with_categories(X if frame is None else frame, estimator.categorical_features)
     if frame is None:
         values = _numbers(estimator, X, reset=True)
         return (values.toarray(order="F") if issparse(values) else values), None
@@ -23,6 +26,8 @@ def training_matrix(estimator: Any, X: Any) -> tuple[np.ndarray, Schema | None]:
         raise ValueError(f"Found a table of shape {frame.shape}, while at least 1 row and 1 column are required.")
     validate_data(estimator, frame, skip_check_array=True)
     schema, values = Schema.read(frame)
+    if (is_categorical := schema.level_counts >= 0).any():
+        estimator.is_categorical_ = is_categorical
     return values, schema
 
 
@@ -30,9 +35,11 @@ def matrices(estimator: Any, X: Any, schema: Schema | None) -> Iterator[np.ndarr
     """The rows for a fitted estimator: in one piece unless they are sparse."""
     frame = _as_frame(X)
     if schema is not None and (frame is not None or not schema.is_numeric):
-        if frame is None:
-            frame = pd.DataFrame(check_array(np.asarray(X, dtype=object), dtype=None, ensure_all_finite=False))
+        is_array, frame = frame is None, array_as_frame(X) if frame is None else frame
         validate_data(estimator, frame, skip_check_array=True, reset=False)
+        if is_array and not hasattr(estimator, "feature_names_in_"):
+            is_number = [column.kind == "numeric" and not column.levels for column in schema.columns]
+            frame = with_numbers(frame, np.array(is_number))
         yield schema.matrix_by_position(frame)
         return
     values = X if _is_ready(estimator, X) else _numbers(estimator, X, reset=False)

@@ -6,6 +6,8 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
+from joblib.parallel import get_active_backend
 from sklearn.utils import check_random_state
 
 from forest.kernels.nodes import MAX_TREES
@@ -41,6 +43,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "warm_start": (_is_flag, "True or False"),
     "oob_score": (lambda v: _is_flag(v) or callable(v), "True, False or a metric"),
     "n_jobs": (lambda v: v is None or (isinstance(v, Integral) and v != 0), "None or a whole number other than 0"),
+    "verbose": (lambda v: _is_flag(v) or _is_whole(v, 0), "True, False or a whole number from 0"),
     "ccp_alpha": (lambda v: v == 0, "0, as cost-complexity pruning is not supported"),
     "monotonic_cst": (lambda v: v is None, "None, as monotonic constraints are not supported"),
 }
@@ -62,6 +65,12 @@ def seed_from(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def threads_from(n_jobs: int | None) -> int:
+    """As joblib reads `n_jobs`, whose own count is of processes, and so falls to 1 where none can be started."""
+    wanted = int(n_jobs or get_active_backend()[1] or 1)
+    return wanted if wanted > 0 else max(cpu_count() + 1 + wanted, 1)
 
 
 def settings_of(estimator: Any, criterion: str, rows: int, columns: int, class_weight: Any, seed: int) -> Settings:

@@ -8,13 +8,41 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from forest.estimators.base import BaseForest
+from forest.estimators.docstrings import with_shared_sections
 from forest.estimators.inputs import single_target
 
 
+@with_shared_sections
 class RandomForestRegressor(RegressorMixin, BaseForest):
     """A random forest for a numeric target, with the parameters and defaults of scikit-learn's.
 
-    It differs from that one as `RandomForestClassifier` does, and splits by squared error only.
+    A DataFrame may hold text, categories, dates and gaps as they are. `min_samples_split` and `min_samples_leaf` count
+    bootstrap draws, and weights shape the splits and leaves, not the draws.
+
+    Parameters
+    ----------
+    criterion : {"squared_error"}, default="squared_error"
+        The impurity that splits reduce.
+    max_features : {"sqrt", "log2"}, int, float or None, default=1.0
+        The columns tried at each node: a function of their number, a count, a share, or None for all.
+    <parameters>
+
+    Attributes
+    ----------
+    oob_score_ : float
+        With `oob_score`, the out-of-bag R², or the metric given.
+    oob_prediction_ : ndarray of shape (n_samples,)
+        With `oob_score`, the out-of-bag predictions. They are NaN for a row that every tree drew.
+    <attributes>
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from forest import RandomForestRegressor
+    >>> X = pd.DataFrame({"town": ["Ames", "Boone"] * 10, "rooms": [2, None, 4, 5] * 5})
+    >>> model = RandomForestRegressor(random_state=0).fit(X, [200, 150] * 10)
+    >>> model.predict(X[:2]).tolist()
+    [200.0, 150.0]
     """
 
     # For a single tree's splits, Friedman's criterion is squared error.
@@ -41,11 +69,23 @@ class RandomForestRegressor(RegressorMixin, BaseForest):
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: None = None,
+        categorical_features: Any = None,
     ) -> None:
         self._keep_parameters(locals())
 
     def predict(self, X: Any) -> np.ndarray:
-        """The mean of the trees' leaf means."""
+        """Predict the target.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The mean of the trees' leaf means.
+        """
         return self._predictions(X)
 
     def _target(self, y: Any, rows: int) -> np.ndarray:

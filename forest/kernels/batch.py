@@ -5,12 +5,11 @@ bits are the last code so far. So there is a cut wherever the next place has a h
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from forest.kernels.columns import categorical_lanes, codes_for, level_ranks
 from forest.kernels.compile import inlined
 from forest.kernels.gains import cut_scores
-from forest.kernels.lanes import LANES, Lanes, filled, gather, load, store, true_lanes, where
+from forest.kernels.lanes import LANES, Lanes, filled, gather, load, store, trailing_zeros, true_lanes, where
 from forest.kernels.layout import NO_CODE, NO_CUT, PLANE, Work
 from forest.kernels.memory import Pointer, Record
 

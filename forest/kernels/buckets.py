@@ -22,7 +22,7 @@ from forest.kernels.memory import Pointer, Record
 
 # With few buckets, neighbouring rows often share one and would wait for each other, so they take turns among copies.
 _COPIES = 4
-_ROWS_PER_COPIED_CELL = 12
+_ROWS_PER_COPIED_BIN = 12
 
 
 @inlined
@@ -47,21 +47,21 @@ def count_buckets(
 ) -> None:
     """Fill the planes with `base` plus the running sums over `width` buckets, for `size` rows from `start` on."""
     search, by_class, by_sign = work.search, node.n_present > 2, node.n_present == 0 and shift > 0
-    codes, pairs, cells, counts = search.codes + start, search.pairs + start, search.cells, search.counts
+    codes, pairs, bins, counts = search.codes + start, search.pairs + start, search.bins, search.counts
     n_parts = node.n_present if by_class else 1 + by_sign  # a bound needs the positive residuals apart
-    copies = _COPIES if width <= 32 and size > _ROWS_PER_COPIED_CELL * width * n_parts else 1
+    copies = _COPIES if width <= 32 and size > _ROWS_PER_COPIED_BIN * width * n_parts else 1
     part_stride, origin = width * copies, low - (2 << shift) + 1
     copy = (lane_numbers() & (copies - 1)) * width
     store(pairs + size, 0)  # rows past the end count for nothing
     for i in range(0, size, LANES):
-        cell = _buckets(load(codes + i), origin, shift) + copy
+        place = _buckets(load(codes + i), origin, shift) + copy
         if n_parts > 1:
             value = low_half(load(pairs + i) >> 32)
-            cell += value * part_stride if by_class else value >> 31 & part_stride
-        store(cells + i, cell)
+            place += value * part_stride if by_class else value >> 31 & part_stride
+        store(bins + i, place)
     for i in range(0, size, LANES):
         for lane in range(LANES):
-            counts[cells[i + lane]] += pairs[i + lane]
+            counts[bins[i + lane]] += pairs[i + lane]
 
     left = bucket_sums(work)
     if by_class:
@@ -111,9 +111,9 @@ def _count_draws(
 ) -> None:
     search, plane = work.search, node.n_planes - 1
     for i in range(0, size, LANES):
-        store(search.cells + i, _buckets(load(search.codes + start + i), origin, shift))
+        store(search.bins + i, _buckets(load(search.codes + start + i), origin, shift))
     for i in range(size):
-        search.counts[search.cells[i]] += search.draws[start + i]
+        search.counts[search.bins[i]] += search.draws[start + i]
     draws = filled(base[plane])
     for at in range(0, width, LANES):
         draws = last_lane(draws) + running_sum(low_half(_collect(search.counts + at, width, 1)))

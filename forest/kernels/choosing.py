@@ -5,11 +5,10 @@ split at all. So m and m + 1 part ways only when column m + 1 wins, and until th
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from forest.kernels.compile import inlined
 from forest.kernels.counting import search_by_counting
-from forest.kernels.lanes import LANES, float_bits, lane_numbers, largest, load, true_lanes, where
+from forest.kernels.lanes import LANES, float_bits, lane_numbers, largest, load, trailing_zeros, true_lanes, where
 from forest.kernels.layout import MAX_SORTED_ROWS, NO_CUT, Work
 from forest.kernels.memory import Pointer, Record
 from forest.kernels.randomness import below

@@ -2,12 +2,12 @@
 
 from forest.kernels.compile import inlined
 from forest.kernels.lanes import gather, true_lanes
-from forest.kernels.layout import Table, Work
+from forest.kernels.layout import CodedTable, Work
 from forest.kernels.memory import Pointer
 
 
 @inlined
-def codes_for(table: Table, size: int) -> tuple[Pointer, int, int]:
+def codes_for(table: CodedTable, size: int) -> tuple[Pointer, int, int]:
     """The copy of the codes that is quicker for a node of this size, with its strides per row and per column."""
     if size < table.by_row_below:
         return table.by_row, table.n_columns * table.code_bytes, table.code_bytes
@@ -15,12 +15,12 @@ def codes_for(table: Table, size: int) -> tuple[Pointer, int, int]:
 
 
 @inlined
-def is_categorical(table: Table, column: int) -> bool:
+def is_categorical(table: CodedTable, column: int) -> bool:
     return table.has_levels and table.level_starts[column] >= 0
 
 
 @inlined
-def categorical_lanes(table: Table, columns: Pointer) -> int:
+def categorical_lanes(table: CodedTable, columns: Pointer) -> int:
     """The same for eight columns, as bits."""
     return true_lanes(gather(table.level_starts, columns, 1) >= 0)
 

@@ -4,10 +4,36 @@ Rows are counted into buckets, and the cuts between buckets are scored. A bound 
 hide a better cut, and only their rows are counted again, more finely, down to single codes.
 """
 
+# The bounds, which `gains` computes. The node has the weight W, and a plane (a class's weight, or the residuals) has
+# the total T. A cut has the weight w and the plane's sum s on its left. Its imbalance and its score by squares are
+#
+#     I = s (W - w) - (T - s) w = s W - T w          score = sum over planes of e I^2 / (w (W - w))
+#
+# where the emphasis e is 1. A bucket takes w from w0 to w0 + dw, and s from s0 to s0 + ds, in an order that is unknown.
+#
+# 1. Moving a row with the weight v and the value x to the left adds x W - T v to I. So I is highest if the rows that
+#    add to it come first, and lowest if they come last:
+#        a class     its own rows have x = v, and the others x = 0      rise = ds (W - T)    fall = (dw - ds) T
+#        residuals   the positive ones sum to p, and T is nearly 0      rise = p W + dw |T|  fall = (p - ds) W + dw |T|
+#    Inside the bucket, then, |I| <= R = max(|I0 + rise|, |I0 - fall|).
+# 2. The allowed cuts have least <= w <= most. w (W - w) is concave, so it is smallest at one of those two ends, and
+#        score <= sum of e R^2 / min(least (W - least), most (W - most))
+# 3. That is loose where a side is light. But I is 0 at w = 0 and at w = W, and changes by at most `steepest` per unit
+#    of weight, so |I| <= steepest min(w, W - w). Using that for one factor of I^2, and R for the other,
+#        score <= sum of e R steepest / max(w, W - w) <= sum of e R steepest / max(least, W - most)
+#    `bound_by_squares` is the smaller of 2 and 3.
+# 4. Entropy's gain is the mutual information of side and class. As ln x <= x - 1, it is at most their chi-squared
+#    divergence over ln 2, which is the score above with e = 1 / (W T ln 2). So the same bound covers it.
+# 5. `bound_by_entropy` is tighter. With g(x) = (x / W) log2(x / W) and the convex f_T(s) = g(s) + g(T - s),
+#        gain = the node's entropy - f_W(w) + sum over classes of f_T(s)
+#    -f_W lies at most `bulge` above its chord: dw^2 / 8 times its greatest curvature, which is at most
+#    (1 / w0 + 1 / (W - w0 - dw)) / (W ln 2), and never over 2 dw / (exp(1) W ln 2). The chord is linear in w, the sum
+#    of the classes' s, so it divides among the classes. Each one's part is then convex in its own s, and so greatest
+#    at s0 or at s0 + ds.
+
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from forest.kernels.buckets import bucket_count, bucket_sums, count_buckets, last_code, move_missing_right
 from forest.kernels.columns import codes_for, is_categorical, level_ranks
@@ -28,6 +54,7 @@ from forest.kernels.lanes import (
     smallest,
     store,
     to_float,
+    trailing_zeros,
     true_lanes,
     where,
 )
@@ -142,7 +169,7 @@ def _score_buckets(work: Work, node: Record, low: int, high: int, shift: int, wi
         bucket, left = lane_numbers() + at, bucket_sums(work) + at
         if shift:
             bound = where(bucket > 1, bound_by_squares(work, node, left), NO_CUT)
-            if work.rules.entropy and true_lanes(bound > floor):
+            if work.settings.criterion_entropy and true_lanes(bound > floor):
                 bound = minimum(bound, bound_by_entropy(work, node, left))
             store(search.bounds + at, bound)
         score = cut_scores(work, node, left, floor)

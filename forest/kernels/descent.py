@@ -12,26 +12,26 @@ from forest.kernels.compile import inlined, routine
 from forest.kernels.memory import Pointer
 
 LANES = 8
-# A walk with a swap reads one predictor from another row, which lies `distance` cells further on.
+# A walk with a swap reads one predictor from another row, which lies `distance` entries further on.
 SWAP = np.dtype([("predictor", np.int64), ("distance", np.int64)])
 
 Four = tuple[int, int, int, int]
 
 
-class Cells(NamedTuple):
-    """Rows laid out so that every kind of split is the same comparison. `forest.cells.lay_out` makes them.
+class Matrix(NamedTuple):
+    """Rows laid out so that every kind of split is the same comparison. `forest.routing.lay_out` makes it.
 
-    A node reads the cell at its row's offset plus `column >> shift`. With shift 1 the cells are a plain matrix. With
+    A node reads the entry at its row's offset plus `column >> shift`. With shift 1 they are the plain values. With
     shift 0 each value stands twice, and a missing one is minus infinity, which goes left, and NaN, which goes right.
-    A leaf reads a cell too, and ignores it, so that cell must exist.
+    A leaf reads an entry too, and ignores it, so that entry must exist.
     """
 
     values: Pointer  # float64, one row after another
     n_rows: int
-    width: int  # cells in a row
+    width: int  # entries in a row
     shift: int
     n_categorical: int
-    categorical: Pointer  # int64: the predictors whose cells hold ranks, which each tree writes anew
+    categorical: Pointer  # int64: the predictors whose entries hold ranks, which each tree writes anew
     slots: Pointer  # int32[rows, categorical]: where a tree keeps the rank of the row's level
 
 
@@ -46,19 +46,19 @@ class Routes(NamedTuple):
 
 
 @routine
-def write_ranks(routes: Routes, tree: int, cells: Cells, rows: Pointer, count: int) -> None:
+def write_ranks(routes: Routes, tree: int, matrix: Matrix, rows: Pointer, count: int) -> None:
     """Turn these rows' levels into the tree's ranks for them."""
     ranks, n_categorical, categorical = (
         routes.level_ranks + tree * routes.n_slots,
-        cells.n_categorical,
-        cells.categorical,
+        matrix.n_categorical,
+        matrix.categorical,
     )
     if n_categorical:
         for position in range(count):
-            values, slots = cells.values + rows[position] * cells.width, cells.slots + rows[position] * n_categorical
+            values, slots = matrix.values + rows[position] * matrix.width, matrix.slots + rows[position] * n_categorical
             for index in range(n_categorical):
-                cell = 2 * categorical[index]
-                values[cell] = values[cell + 1] = ranks[slots[index]]
+                entry = 2 * categorical[index]
+                values[entry] = values[entry + 1] = ranks[slots[index]]
 
 
 @inlined
@@ -88,7 +88,7 @@ def _step_four(walking: tuple, at: Four, walk: int, swaps: Pointer | None) -> Fo
 
 @routine
 def descend(
-    routes: Routes, tree: int, cells: Cells, offsets: Pointer, swaps: Pointer | None, at: Pointer, count: int
+    routes: Routes, tree: int, matrix: Matrix, offsets: Pointer, swaps: Pointer | None, at: Pointer, count: int
 ) -> None:
     """Move the first `count` walks from their nodes in `at` to their leaves.
 
@@ -99,7 +99,7 @@ def descend(
         return
     for walk in range(count, count + LANES):
         at[walk] = size - 1  # the last record is never a split
-    walking = (nodes, cells.values, cells.shift, offsets)
+    walking = (nodes, matrix.values, matrix.shift, offsets)
     for first in range(0, count, LANES):
         lanes = at + first
         low, high = (lanes[0], lanes[1], lanes[2], lanes[3]), (lanes[4], lanes[5], lanes[6], lanes[7])

@@ -1,6 +1,7 @@
 """The split criteria: scores of eight candidate cuts at once, and bounds on the cuts between two candidates.
 
-`left` points into plane 0 of `Search.left`. A score is the cut's gain in the node's `gain_unit`.
+`left` points into plane 0 of `Search.left`. A score is the cut's gain in the node's `gain_unit`. `counting` derives
+the bounds.
 """
 
 from collections.abc import Callable
@@ -97,7 +98,7 @@ def _squares(work: Work, node: Record, left: Pointer, emphasis: Pointer | None) 
 def cut_scores(work: Work, node: Record, left: Pointer, floor: float) -> Lanes:
     """If none of the eight can reach `floor`, they may all come back as NO_CUT."""
     totals, weight = work.search.totals, load(left)
-    if not work.rules.entropy:
+    if not work.settings.criterion_entropy:
         score = _squares(work, node, left, None)
     elif floor > 0 and not true_lanes(_with_margin(_squares(work, node, left, work.search.emphasis)) > floor):
         return filled(NO_CUT)
@@ -112,7 +113,7 @@ def cut_scores(work: Work, node: Record, left: Pointer, floor: float) -> Lanes:
         score = maximum(score, 0)
     if work.rules.counts_draws:
         draws = load(left + (node.n_planes - 1) * PLANE)
-        score = where(minimum(draws, totals[node.n_planes - 1] - draws) >= work.rules.min_leaf, score, NO_CUT)
+        score = where(minimum(draws, totals[node.n_planes - 1] - draws) >= work.settings.min_leaf, score, NO_CUT)
     return where(minimum(weight, totals[0] - weight) >= node.least, score, NO_CUT)
 
 

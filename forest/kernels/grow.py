@@ -1,11 +1,11 @@
 """The tree grower, for plain fits and sweeps alike. A fit is a sweep of one point that keeps its trees."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from forest.kernels.choosing import choose_splits
 from forest.kernels.compile import inlined, kernel, routine
 from forest.kernels.heap import add_to_heap, move_best_last
+from forest.kernels.lanes import trailing_zeros
 from forest.kernels.layout import Work
 from forest.kernels.leaves import end_branch
 from forest.kernels.memory import Pointer, Record, by_reference
@@ -26,7 +26,7 @@ def grow_trees(work: Work, packed: Work, first_tree: int, done: int, count: int)
 
 @routine
 def _grow_trees(work: Work, packed: Work, first_tree: int, done: int, count: int) -> int:
-    tree, branches, best_first = work.tree[0], work.search.branches, work.rules.max_leaves > 0
+    tree, branches, best_first = work.tree[0], work.search.branches, work.settings.max_leaves > 0
     tree.start = 0
     while done < count and tree.start <= work.store.room and not work.stop[0]:
         tree.number, tree.n_nodes, tree.n_leaves, tree.n_cuts = done, 1, 1, 0
@@ -78,20 +78,21 @@ def _plant(work: Work, number: int, root: Record) -> None:
 @inlined
 def _advance(work: Work, branches: Pointer) -> int:
     """Take branches[0] one step further, and return how many branches now wait in its place."""
-    branch, tree, rules = branches[0], work.tree[0], work.rules
+    branch, tree, settings = branches[0], work.tree[0], work.settings
     if branch.column >= 0:
-        if branch.gain >= rules.min_gain * tree.weight and tree.n_leaves != rules.max_leaves:
+        if branch.gain >= tree.min_gain and tree.n_leaves != settings.max_leaves:
             tree.n_leaves += 1
             split_branch(work, branches)
             return 2
-    elif branch.scored_size == 0 and not work.store.wanted and not rules.max_leaves:
+    elif branch.scored_size == 0 and not work.store.wanted and not settings.max_leaves:
         return 0  # whatever grows here changes no prediction
 
     node = summarise(work, work.search.rows + branch.start, np.int64(branch.size))
     if branch.depth == 0:
         tree.weight, tree.draws, tree.variance = node.weight, node.draws, node.impurity / node.weight
+        tree.min_gain = settings.min_gain / work.scores.scale / work.scores.scale * tree.weight
     ending, n_branches = branch.rules, 0
-    if branch.column < 0 and node.impurity > 0 and node.draws >= 2 * rules.min_leaf:
+    if branch.column < 0 and node.impurity > 0 and node.draws >= max(2 * settings.min_leaf, settings.min_split):
         live = _rules_that_allow_a_split(work, node, branch)
         if live:
             make_whole(work, node)
@@ -108,14 +109,15 @@ def _advance(work: Work, branches: Pointer) -> int:
 
 @inlined
 def _rules_that_allow_a_split(work: Work, node: Record, branch: Record) -> int:
-    rules, live, unchecked = work.rules, branch.rules, branch.rules
+    live = unchecked = branch.rules
     while unchecked:
         rule = trailing_zeros(unchecked)
         unchecked &= unchecked - 1
+        stop = work.rules.stops[rule]
         fires = (
-            (node.draws < rules.min_draws[rule])
-            | (branch.depth >= rules.max_depth[rule])
-            | (node.impurity < rules.min_variance[rule] * work.tree[0].variance * node.weight)
+            (node.draws < 2 * stop.lsize)
+            | ((branch.depth >= stop.depth) & (stop.depth > 0))
+            | (node.impurity < stop.variance * work.tree[0].variance * node.weight)
         )
         live &= ~(np.int64(fires) << rule)
     return live

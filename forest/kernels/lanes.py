@@ -10,9 +10,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from forest.kernels.internals import cgutils, has_avx2
 from forest.kernels.memory import element_address
 
 LANES = 8
@@ -189,7 +189,7 @@ def permuted(_: Any, lanes: Any, order: Any) -> Any:
     """lanes[order[lane]], for int32. LLVM has no portable name for this, so only AVX2 gets it in one instruction."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        if "+avx2" in context.codegen().magic_tuple()[2]:
+        if has_avx2(context):
             function = ir.FunctionType(args[0].type, [arg.type for arg in args])
             return builder.call(cgutils.get_or_insert_function(builder.module, function, "llvm.x86.avx2.permd"), args)
         result = args[0]
@@ -204,6 +204,11 @@ def permuted(_: Any, lanes: Any, order: Any) -> Any:
 @intrinsic
 def count_ones(_: Any, bits: Any) -> Any:
     return bits(bits), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    return bits(bits), lambda context, builder, _, args: builder.cttz(args[0], ir.IntType(1)(0))
 
 
 @intrinsic

@@ -12,7 +12,7 @@ plane per quantity:
 In regression and in a node of two classes, plane 2 serves only the bounds of `counting`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,7 +57,7 @@ BRANCH = _record(
     shares_rows=np.bool_,  # with a branch that waits below it, so that it must not reorder them
 )
 
-# A stored split's place, and where in Table.values its two neighbours are.
+# A stored split's place, and where in CodedTable.values its two neighbours are.
 CUT = _record(place=np.int32, lower=np.uint32, upper=np.uint32)
 
 # The node that is being searched.
@@ -83,7 +83,7 @@ SPAN = _record(low=np.int64, high=np.int64, bound=np.float32, missing_right=np.b
 BEST = _record(code=np.int64, left_weight=np.int64, missing_right=np.int64, score=np.float32)
 
 
-class Table(NamedTuple):
+class CodedTable(NamedTuple):
     """The encoded predictors. Code 0 is missing; others are a value's rank from 1, or a level's slot."""
 
     n_rows: int
@@ -105,19 +105,13 @@ class Table(NamedTuple):
 
 
 class Rules(NamedTuple):
-    entropy: bool
-    vote: bool
-    min_leaf: int
-    counts_draws: bool  # whether there is a plane for draws
-    min_weight_fraction: float
-    min_gain: float
-    max_leaves: int
+    """The grid's points, and what follows from the settings and the table together."""
+
     n_numvars: int
     numvars: Pointer  # int64, ascending
     n_rules: int
-    min_draws: Pointer  # float64[rules]
-    max_depth: Pointer  # int64[rules]
-    min_variance: Pointer  # float64[rules], as a share of the root's
+    stops: Pointer  # a record for each stop rule, with the fields of `StopRule` as float64
+    counts_draws: bool  # whether there is a plane for draws
     n_orders: int
     column_orders: Pointer  # int32[n_orders, 2 * columns + LANES]
     tabulated_codes: int  # codes per column if they are few enough for tabulating, else 0
@@ -150,7 +144,7 @@ class Search(NamedTuple):
     # for counting. codes, pairs and draws have two more stretches, for the rows of a span and of a nested one
     stretch: int
     codes: Pointer  # int32 per row
-    cells: Pointer  # int32 per row: where it is counted
+    bins: Pointer  # int32 per row: where it is counted
     counts: Pointer  # int64[parts, buckets]; all zero between searches
     bounds: Pointer  # float32[buckets]
     spans: Pointer  # SPAN
@@ -177,6 +171,7 @@ TREE = _record(
     weight=np.float64,
     draws=np.float64,
     variance=np.float64,
+    min_gain=np.float64,  # the setting, in the units of a branch's gain
 )
 
 
@@ -209,8 +204,9 @@ class Scores(NamedTuple):
 
 
 class Work(NamedTuple):
-    table: Table
+    table: CodedTable
     bag: Bag
+    settings: Any  # `forest.settings.KernelSettings`
     rules: Rules
     search: Search
     tree: Pointer  # TREE[1]

@@ -1,8 +1,7 @@
 """What a node predicts, and where that goes: into the stored tree, or into the scored rows' tally."""
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from forest.kernels.compile import inlined, routine
+from forest.kernels.lanes import trailing_zeros
 from forest.kernels.layout import Work
 from forest.kernels.memory import Record
 from forest.kernels.nodes import coarse, spread_term, two_parts
@@ -28,14 +27,14 @@ def end_branch(work: Work, node: Record, branch: Record, last: int, rules: int) 
 def _class_shares(work: Work, node: Record) -> int:
     search, outputs, values = work.search, work.search.leaf_outputs, work.search.leaf_values
     count, heaviest = 0, 0.0
-    if work.rules.vote:
+    if work.settings.combine_vote:
         for slot in range(node.n_present):
             heaviest = max(heaviest, search.class_weights[slot])
     for slot in range(node.n_present):
         if search.class_weights[slot] >= heaviest:
             outputs[count], values[count] = search.present[slot], coarse(search.class_weights[slot] / node.weight)
             count += 1
-    if work.rules.vote:  # classes that tie share the vote
+    if work.settings.combine_vote:  # classes that tie share the vote
         for i in range(count):
             values[i] = coarse(1 / count)
     if work.table.n_classes == 2:

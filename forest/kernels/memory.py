@@ -11,8 +11,6 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -21,6 +19,8 @@ from numba.extending import (
     register_model,
     type_callable,
 )
+
+from forest.kernels.internals import cgutils, type_fields
 
 type Pointer = Any  # an array in Python, a PointerType in kernels
 type Record = Any  # one element of a structured array, by reference
@@ -126,12 +126,7 @@ class _ReferenceModel(models.PrimitiveModel):
         super().__init__(manager, kind, _structure(manager, kind).as_pointer())
 
 
-@infer_getattr
-class _FieldTypes(AttributeTemplate):
-    key = ReferenceType
-
-    def generic_resolve(self, reference: ReferenceType, name: str) -> Any:
-        return reference.fields.get(name)
+type_fields(ReferenceType)
 
 
 @lower_getattr_generic(ReferenceType)

@@ -7,10 +7,10 @@ predictor sends the donor's value the other way, so only from there, and only th
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from forest.kernels.compile import inlined, kernel, routine
-from forest.kernels.descent import LANES, Cells, Routes, descend, goes_right, write_ranks
+from forest.kernels.descent import LANES, Matrix, Routes, descend, goes_right, write_ranks
+from forest.kernels.lanes import trailing_zeros
 from forest.kernels.memory import Pointer, Record, by_reference
 from forest.kernels.out_of_bag import Bags, arrange
 
@@ -20,7 +20,7 @@ DETOURS = 1024  # walks that may wait to be routed again
 
 class Shuffle(NamedTuple):
     routes: Routes
-    cells: Cells
+    matrix: Matrix
     bags: Bags  # its rows are in random order, so rotating them shuffles them
     scale: float
     turns: Pointer  # float64[trees]: how far each tree rotates its OOB rows, as a share of a turn
@@ -44,7 +44,7 @@ def add_permutation(shuffle: Shuffle) -> None:
     routes, spans = work.routes, work.bags.spans
     for tree in range(routes.n_trees):
         nodes, count = routes.nodes + routes.starts[tree], arrange(routes, tree, work.bags)
-        write_ranks(routes, tree, work.cells, work.bags.out, count)
+        write_ranks(routes, tree, work.matrix, work.bags.out, count)
         _pair_with_donors(work, tree, count)
         words, waiting = (count + 63) >> 6, 0
         for word in range(work.n_lines * words):
@@ -71,14 +71,14 @@ def _pair_with_donors(work: Shuffle, tree: int, count: int) -> None:
     leaves, rotation = bags.leaves + tree * bags.n_rows, 1 + int(work.turns[tree] * (count - 1))
     for position in range(count):
         row, donor, walker = bags.out[bags.order[position]], bags.order[position] + rotation, work.walkers[position]
-        walker.row, walker.donor_offset = row, bags.out[donor - count * (donor >= count)] * work.cells.width
+        walker.row, walker.donor_offset = row, bags.out[donor - count * (donor >= count)] * work.matrix.width
         walker.loss = _loss(work, nodes, np.int64(leaves[row]), bags.rows[row].target)
 
 
 @inlined
 def _queue_strays(work: Shuffle, node: Record, first: int, stop: int, gone: Pointer, waiting: int) -> int:
     """Queue the rows, at positions within one word, that their donors first send the other way at this node."""
-    walkers, values, cut = work.walkers, work.cells.values + (node.column >> work.cells.shift), node.cut
+    walkers, values, cut = work.walkers, work.matrix.values + (node.column >> work.matrix.shift), node.cut
     right_from, word, strays = work.bags.spans[node.child + 1].first, first >> 6, np.uint64(0)
     for position in range(first, stop):
         differs = goes_right(values[walkers[position].donor_offset], cut) != (position >= right_from)
@@ -87,7 +87,7 @@ def _queue_strays(work: Shuffle, node: Record, first: int, stop: int, gone: Poin
     gone[word] |= strays
     while strays:
         position, swap = 64 * word + int(np.int64(trailing_zeros(strays))), work.swaps[waiting]
-        offset = walkers[position].row * work.cells.width
+        offset = walkers[position].row * work.matrix.width
         work.positions[waiting], work.offsets[waiting] = position, offset
         work.at[waiting] = node.child + (position < right_from)
         swap.predictor, swap.distance = node.column >> 1, walkers[position].donor_offset - offset
@@ -99,7 +99,7 @@ def _queue_strays(work: Shuffle, node: Record, first: int, stop: int, gone: Poin
 @routine
 def _finish_detours(work: Shuffle, tree: int, count: int) -> None:
     bags, nodes = work.bags, work.routes.nodes + work.routes.starts[tree]
-    descend(work.routes, tree, work.cells, work.offsets, work.swaps, work.at, count)
+    descend(work.routes, tree, work.matrix, work.offsets, work.swaps, work.at, count)
     for walk in range(count):
         walker, line = work.walkers[work.positions[walk]], bags.line_of[work.swaps[walk].predictor]
         row = bags.rows[walker.row]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from forest.kernels.compile import inlined, kernel
-from forest.kernels.descent import Cells, Routes, descend, write_ranks
+from forest.kernels.descent import Matrix, Routes, descend, write_ranks
 from forest.kernels.memory import Pointer, by_reference
 from forest.kernels.nodes import coarse, spread_term, two_parts
 
@@ -32,30 +32,30 @@ class Sums(NamedTuple):
 
 
 @kernel
-def find_leaves(all_routes: Routes, all_cells: Cells, scratch: Walks, leaves_by_tree: Pointer) -> None:
+def find_leaves(all_routes: Routes, whole_matrix: Matrix, scratch: Walks, leaves_by_tree: Pointer) -> None:
     """Fill leaves_by_tree[trees, rows]."""
-    routes, cells, walks = by_reference(all_routes), by_reference(all_cells), by_reference(scratch)
-    for first in range(0, cells.n_rows, walks.block):
-        count = min(walks.block, cells.n_rows - first)
+    routes, matrix, walks = by_reference(all_routes), by_reference(whole_matrix), by_reference(scratch)
+    for first in range(0, matrix.n_rows, walks.block):
+        count = min(walks.block, matrix.n_rows - first)
         for tree in range(routes.n_trees):
             for walk in range(count):
                 walks.rows[walk] = first + walk
-            _walk_from_root(routes, tree, cells, walks, count)
+            _walk_from_root(routes, tree, matrix, walks, count)
             for walk in range(count):
                 leaves_by_tree[tree, first + walk] = walks.at[walk]
 
 
 @kernel
-def add_leaves(all_routes: Routes, all_cells: Cells, scratch: Walks, totals: Sums) -> None:
-    routes, cells, walks = by_reference(all_routes), by_reference(all_cells), by_reference(scratch)
+def add_leaves(all_routes: Routes, whole_matrix: Matrix, scratch: Walks, totals: Sums) -> None:
+    routes, matrix, walks = by_reference(all_routes), by_reference(whole_matrix), by_reference(scratch)
     sums, rows = by_reference(totals), walks.rows
-    for first in range(0, cells.n_rows, walks.block):
+    for first in range(0, matrix.n_rows, walks.block):
         for tree in range(routes.n_trees):
-            count, drawn = 0, sums.drawn + tree * cells.n_rows
-            for row in range(first, min(first + walks.block, cells.n_rows)):
+            count, drawn = 0, sums.drawn + tree * matrix.n_rows
+            for row in range(first, min(first + walks.block, matrix.n_rows)):
                 rows[count] = row
                 count += not (sums.out_of_bag and drawn[row])
-            _walk_from_root(routes, tree, cells, walks, count)
+            _walk_from_root(routes, tree, matrix, walks, count)
             nodes = routes.nodes + routes.starts[tree]
             if sums.means:
                 _add_means(nodes, rows, walks.at, count, sums)
@@ -67,12 +67,12 @@ def add_leaves(all_routes: Routes, all_cells: Cells, scratch: Walks, totals: Sum
 
 
 @inlined
-def _walk_from_root(routes: Routes, tree: int, cells: Cells, walks: Walks, count: int) -> None:
-    rows, offsets, at, width = walks.rows, walks.offsets, walks.at, cells.width
+def _walk_from_root(routes: Routes, tree: int, matrix: Matrix, walks: Walks, count: int) -> None:
+    rows, offsets, at, width = walks.rows, walks.offsets, walks.at, matrix.width
     for walk in range(count):
         offsets[walk], at[walk] = rows[walk] * width, 0
-    write_ranks(routes, tree, cells, rows, count)
-    descend(routes, tree, cells, offsets, None, at, count)
+    write_ranks(routes, tree, matrix, rows, count)
+    descend(routes, tree, matrix, offsets, None, at, count)
 
 
 @inlined

@@ -85,7 +85,7 @@ def _sort_eight(keys: Pointer, step: Pointer) -> None:
 def _add_up(work: Work, node: Record) -> None:
     """Fill the planes with running sums, in each column's order."""
     search, end, n_present = work.search, node.size * LANES, node.n_present
-    keys, pairs, left, slots = search.keys, search.pairs, search.left, search.cells
+    keys, pairs, left, slots = search.keys, search.pairs, search.left, search.bins
     weight_sum = value_sum = filled(np.int32(0))
     for at in range(0, end, LANES):
         pair = gather_by_low_byte(pairs, keys + at)

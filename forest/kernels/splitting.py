@@ -78,7 +78,7 @@ def _divide(work: Work, branch: Record, source: int, target: int, size: int, las
     """Write the rows that go left, then the others, each in their old order. Return the number on the left."""
     table, row_stride, column_stride = codes_for(work.table, branch.size)
     codes, mask, packings = table + branch.column * column_stride, work.table.code_mask, work.search.packings
-    rows, left, right = work.search.rows + source, work.search.rows + target, work.search.cells
+    rows, left, right = work.search.rows + source, work.search.rows + target, work.search.bins
     categorical, side = is_categorical(work.table, branch.column), np.int64(branch.missing_right)
     following = load(left + size)  # whole sets of lanes are written, so these need putting back
     n_left = n_right = 0

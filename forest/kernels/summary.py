@@ -107,7 +107,7 @@ def _summarise_classes(work: Work, node: Record, rows: Pointer) -> None:
 @inlined
 def make_whole(work: Work, node: Record) -> None:
     """Fill `pairs` and `totals`, scaled to this node, so that small differences deep in a tree stay visible."""
-    search, rules, classes = work.search, work.rules, work.table.n_classes > 0
+    search, settings, classes = work.search, work.settings, work.table.n_classes > 0
     weights, offsets, slots, pairs, totals = search.weights, search.offsets, search.slots, search.pairs, search.totals
     # A power of two keeps whole-number weights exact.
     weight_unit = _power_of_two_below(_WHOLE / node.weight) if work.bag.weighted else 1.0
@@ -129,14 +129,14 @@ def make_whole(work: Work, node: Record) -> None:
     if classes:
         _total_classes(work, node)
 
-    least = max(rules.min_weight_fraction * work.tree[0].weight * weight_unit, smallest(lightest))
-    node.least = math.ceil(min(least if work.bag.weighted else max(least, rules.min_leaf), NO_CODE))
+    least = max(settings.min_weight_fraction_leaf * work.tree[0].weight * weight_unit, smallest(lightest))
+    node.least = math.ceil(min(least if work.bag.weighted else max(least, settings.min_leaf), NO_CODE))
     node.n_scored = node.n_present if node.n_present > 2 else 1
-    node.n_planes = 1 + max(node.n_present, 2) + rules.counts_draws
-    if rules.counts_draws:
+    node.n_planes = 1 + max(node.n_present, 2) + work.rules.counts_draws
+    if work.rules.counts_draws:
         totals[node.n_planes - 1] = node.draws
     node.inverse_total, node.steepest = 1 / totals[0], -1
-    if rules.entropy:
+    if settings.criterion_entropy:
         entropy = filled(np.float32(0))
         for slot in range(node.n_present):
             entropy -= share_log_share(filled(totals[1 + slot]), node)

@@ -29,13 +29,13 @@ def _count(work: Work, node: Record, rows: Pointer, columns: Pointer, wanted: in
         for at in range(0, count * LANES, LANES):
             store(keys + at, (load(keys + at) >> 8) * LANES + lane_numbers())
         for i in range(count):
-            pair, cells = pairs[i], keys + i * LANES
+            pair, bins = pairs[i], keys + i * LANES
             part = counts + (pair >> 32) * part_stride if node.n_present > 2 else counts
             for lane in range(LANES // 2):
-                part[cells[lane]] += pair
+                part[bins[lane]] += pair
             if wanted > LANES // 2:
                 for lane in range(LANES // 2, LANES):
-                    part[cells[lane]] += pair
+                    part[bins[lane]] += pair
 
 
 @inlined

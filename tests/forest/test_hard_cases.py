@@ -4,6 +4,7 @@ import multiprocessing
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,6 +28,7 @@ from forest import (
     staged_predictions,
     sweep,
 )
+from forest.estimators.parameters import threads_from
 from tests.forest.plain_forest import mixed_table
 
 EVERY_ROW = Settings(1, replace=False)
@@ -206,3 +208,12 @@ def test_a_fit_in_a_worker_forked_after_a_fit_finishes():
     expected = fitted_predictions()
     with warnings.catch_warnings(action="ignore"), multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(fitted_predictions).get(timeout=60), expected)
+
+
+def test_n_jobs_counts_threads_also_in_a_pool_worker():
+    asked, expected = [None, 3, -1, -999], [1, 3, joblib.cpu_count(), 1]
+    assert list(map(threads_from, asked)) == expected
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map_async(threads_from, asked).get(timeout=120) == expected
+    with joblib.parallel_config(n_jobs=5):
+        assert (threads_from(None), threads_from(2)) == (5, 2)

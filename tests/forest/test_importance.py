@@ -66,7 +66,7 @@ def test_impurity_and_corrected_follow_their_definitions(n_classes):
 
 @pytest.mark.parametrize(("n_classes", "rows", "plain"), [(0, 200, False), (2, 4000, True), (4, 2000, False)])
 def test_permutation_equals_scoring_every_shuffled_row_again(n_classes, rows, plain, monkeypatch):
-    monkeypatch.setattr(importance, "_CELLS_IN_A_PART", 5000)  # the larger tables go in parts
+    monkeypatch.setattr(importance, "_VALUES_IN_A_PART", 5000)  # the larger tables go in parts
     dataset, settings = mixed_table(n_classes, rows, plain=plain, weight=np.arange(rows) % 4), Settings(2, lsize=2)
     trees = fit(dataset, settings, 3)
     found = importances(trees, dataset, settings, ["permutation"])
@@ -106,7 +106,7 @@ def test_a_table_laid_out_in_parts_gives_the_same_corrected_importance(monkeypat
     dataset, settings = mixed_table(0, rows=4000), Settings(2, lsize=10)
     trees = fit(dataset, settings, 30)
     whole = importances(trees, dataset, settings)
-    monkeypatch.setattr(importance, "_CELLS_IN_A_PART", 5000)
+    monkeypatch.setattr(importance, "_VALUES_IN_A_PART", 5000)
     parts = importances(trees, dataset, settings)
     assert_array_equal(parts["corrected"], whole["corrected"])
 

@@ -12,7 +12,7 @@ from tests.forest.oracle import random_table
 
 
 @patch.object(workspace, "_BYTES_WORTH_PACKING", 0)
-def digest():
+def hash_of_results():
     found = hashlib.sha256()
     for n_classes, criterion in ((0, "auto"), (2, "entropy"), (5, "gini")):
         for weights in (False, True):
@@ -28,10 +28,10 @@ def digest():
 
 def test_a_generic_cpu_grows_the_same_trees_within_bounds():
     generic = subprocess.run(
-        [sys.executable, "-c", "from tests.forest.test_portable import digest; print(digest())"],
+        [sys.executable, "-c", "from tests.forest.test_portable import *; print(hash_of_results())"],
         env=os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"},
         cwd=Path(__file__).parents[2],
         capture_output=True,
         text=True,
     )
-    assert generic.stdout.strip() == digest(), generic.stderr
+    assert generic.stdout.strip() == hash_of_results(), generic.stderr

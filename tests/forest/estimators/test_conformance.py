@@ -16,7 +16,8 @@ WEIGHTS_AS_REPEATS = {
     [RandomForestClassifier(n_estimators=10), RandomForestRegressor(n_estimators=10)],
     expected_failed_checks=lambda _: WEIGHTS_AS_REPEATS,
 )
-def test_scikit_learn_checks(estimator, check):
+def test_scikit_learn_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # without it, one check is skipped
     check(estimator)
 
 
