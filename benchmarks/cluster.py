@@ -61,7 +61,7 @@ def measure(name: str, address: str, trees: int) -> None:
         task = best_seconds(lambda: client.submit(int, pure=False).result())
         remote = client.scatter(tally.sums, hash=False)
         result = best_seconds(lambda: np.add(tally.sums, remote.result(), out=tally.sums))
-        with Workers(cluster=client.scheduler.address) as workers:
+        with Workers(1, cluster=client.scheduler.address) as workers:
             workers.sweep(dataset, settings, grid, range(2 * slots))  # loads the kernels and sends the table
             on_cluster = timed(lambda: workers.sweep(dataset, settings, grid, range(trees)))
     with Workers(slots) as workers:

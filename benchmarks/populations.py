@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tuner.stats import Sample
+from tuner.task import task_of
 
 COLUMNS = 5
 
@@ -41,7 +42,7 @@ class Population:
         elif self.noise == "skewed":
             target = np.exp(target / 2)
         weight = np.exp(x[:, 0] / 2 + random.standard_normal(len(group)) / 2) if self.weighted else None
-        return x, Sample(target, self.n_classes, weight, None if self.group_size == 1 else group)
+        return x, Sample(target, task_of(self.n_classes), weight, None if self.group_size == 1 else group)
 
     def frame(self, units: int, random: np.random.Generator) -> tuple[pd.DataFrame, Sample]:
         """The same as a table for `tuner.tune`, with the columns y, and w and g where they apply."""

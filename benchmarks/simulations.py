@@ -14,7 +14,8 @@ import tuner
 from benchmarks.peers import print_header, print_row
 from benchmarks.populations import COLUMNS, Population
 from tuner import stats
-from tuner.words import METRIC_NAMES
+from tuner.metrics import METRICS, metrics_for, scores
+from tuner.task import task_of
 
 TRAINING_UNITS = 300
 
@@ -62,18 +63,18 @@ def coverage(case: Case, forests: int, samples: int, population_rows: int = 200_
         tuned, untuned = (
             forest.predict(forest.fit(dataset, forest.Settings(2, lsize=lsize, seed=seed), 60), new) for lsize in (5, 1)
         )
-        constant = np.broadcast_to(stats.constant_baseline(training, np.ones(len(training), bool))[0], tuned.shape)
-        others, squared = {"untuned": untuned, "constant": constant}, stats.squared_metric(everyone.n_classes)
-        truths = stats.scores(everyone, tuned)
-        gaps = {name: truths[squared] - stats.score(squared, everyone, other) for name, other in others.items()}
+        constant = training.constant(len(tuned))
+        others, squared = {"untuned": untuned, "constant": constant}, everyone.task.squared_metric
+        truths = scores(everyone, tuned)
+        gaps = {name: truths[squared] - METRICS[squared].score(everyone, other) for name, other in others.items()}
         for _ in range(samples):
             rows, sample = _held_out(case, everyone, random)
             for metric, truth in truths.items():
-                found = stats.estimate(metric, sample, tuned[rows])
+                found = METRICS[metric].estimate(sample, tuned[rows])
                 if not np.isnan(found.value):
                     hits[metric].append(found.low <= truth <= found.high)
             for name, other in others.items():
-                found = stats.difference(squared, sample, tuned[rows], other[rows])
+                found = METRICS[squared].difference(sample, tuned[rows], other[rows])
                 hits[name].append(found.low <= gaps[name] <= found.high)
     return {name: float(np.mean(each)) for name, each in hits.items()}
 
@@ -93,7 +94,7 @@ def _held_out(case: Case, everyone: stats.Sample, random: np.random.Generator) -
 
 
 def _dataset(values: np.ndarray, sample: stats.Sample, level_counts: np.ndarray | None = None) -> forest.Dataset:
-    roles = {"n_classes": sample.n_classes, "weight": sample.weight, "group": sample.group}
+    roles = {"n_classes": sample.task.n_classes, "weight": sample.weight, "group": sample.group}
     return forest.Dataset.encode(values, sample.target, level_counts=level_counts, **roles)
 
 
@@ -154,7 +155,7 @@ def whole_runs(population: Population, runs: int, units: int = 240, **config: ob
         with tempfile.TemporaryDirectory() as folder, mock.patch("tuner.pipeline.write_report"):
             run = tuner.tune(frame, "y", data=roles, seed=seed, out=Path(folder, "run"), jobs=1, quiet=True, **config)
             new, everyone = population.draw(20_000 // population.group_size, random)
-            truth = stats.score(run.summary["metric"], everyone, forest.predict(run.model.trees, new))
+            truth = METRICS[run.summary["metric"]].score(everyone, forest.predict(run.model.trees, new))
         headline = run.summary["headline"]
         covered.append(headline["low"] <= truth <= headline["high"])
         claimed.append(run.summary["differences"]["constant"]["high"] < 0)
@@ -175,8 +176,8 @@ def main() -> None:
 
     if "coverage" in options.parts:
         for is_classes in (True, False):
-            names = [*stats.metrics_for(is_classes), "untuned", "constant"]
-            titles = [METRIC_NAMES.get(name, f"minus {name}") for name in names]
+            names = [*(metric.name for metric in metrics_for(task_of(2 * is_classes))), "untuned", "constant"]
+            titles = [METRICS[name].label if name in METRICS else f"minus {name}" for name in names]
             print_header(f"Coverage, % of {10 * options.runs:,} samples", "Held-out rows", *titles)
             for name, case in chosen(CASES).items():
                 if bool(case.population.n_classes) == is_classes:

@@ -88,6 +88,13 @@ class Tally:
         self.sums += other.sums
         return self
 
+    @classmethod
+    def total(cls, tallies: list[Tally]) -> Tally:
+        """Add the others into the first, emptying the list of them so that each is freed at once."""
+        while len(tallies) > 1:
+            tallies[0] += tallies.pop()
+        return tallies[0]
+
     def predictions(self, numvars: int = 0, rule: int = 0) -> np.ndarray:
         """Means, or probabilities[rows, classes], at the grid point with these indices."""
         return mean_predictions(self.sums[:, numvars, rule], self.counts, self.n_classes, self.target_range.scale)

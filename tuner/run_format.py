@@ -9,8 +9,6 @@ from tuner.errors import UserError
 lazy from tuner.storage import recover
 
 FORMAT = 1
-# Columns of importance.csv. Predictors are ranked by the first that a run has, which is the fairest.
-IMPORTANCE_MEASURES = ("corrected", "permutation", "impurity", "mean_gain")
 # The keys without which a file is not the one that the run wrote.
 _NEEDED_KEYS: dict[str, Set[str]] = {
     "summary.json": {

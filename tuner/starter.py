@@ -50,9 +50,9 @@ def _description(table: Table, unreadable: dict[str, str]) -> Iterator[str]:
     yield f"{table.source}: {table.rows.read:,} rows" + (f", of which {gaps:,} have no target" if gaps else "")
     yield from table.notes
     yield ""
-    target = Profile("categorical", gaps, len(table.classes)) if table.classes else Profile.of(table.target)
+    target = Profile("categorical", gaps, len(table.task.classes)) if table.task.classes else Profile.of(table.target)
     columns: list[tuple[str, Profile | None, str]] = [
-        (table.target_name, Profile(target.kind, gaps, target.distinct), f"target ({table.task})"),
+        (table.target_name, Profile(target.kind, gaps, target.distinct), f"target ({table.task.name})"),
         *((str(name), Profile.of(values), "predictor") for name, values in table.predictors.items()),
         *(
             (column.name, column.profile, f"left out: {'see below' if column.name in unreadable else column.reason}")
@@ -78,9 +78,9 @@ def _config_lines(config: Config, table: Table, unreadable: dict[str, str], fold
     yield "data:"
     yield f"  path: {_scalar(relative_path(config.data.path, folder))}"
     yield f"  target: {_scalar(table.target_name)}"
-    yield f"  task: {table.task}" + (f"  # classes: {listed(table.classes, 4)}" if table.classes else "")
-    if table.event is not None:
-        yield f"  event: {_scalar(table.classes[table.event])}  # the class of interest"
+    yield f"  task: {table.task.name}" + (f"  # classes: {listed(table.task.classes, 4)}" if table.task.classes else "")
+    if table.task.event is not None:
+        yield f"  event: {_scalar(table.task.classes[table.task.event])}  # the class of interest"
     for message in list(unreadable.values())[:_MOST_COMMENTED]:
         yield from textwrap.wrap(_printable(message), 110, initial_indent="  # ", subsequent_indent="  #   ")
     yield f"  exclude: [{', '.join(map(_scalar, unreadable))}]  # add any column that is known only after the outcome"

@@ -24,7 +24,7 @@ def test_describes_the_columns_and_writes_a_config_that_runs(table, tmp_path):
     assert re.search(r"paid: #1 +categorical +0 +2 +target \(classification\)", shown)
     assert '  path: "../my loans.csv"\n' in (tmp_path / "configs" / "loans.yaml").read_text("utf-8")
     loaded = load_table(load_config(tmp_path / "configs" / "loans.yaml"))
-    assert (list(loaded.predictors), loaded.classes) == (["age", "city"], ("010", "no"))
+    assert (list(loaded.predictors), loaded.task.classes) == (["age", "city"], ("010", "no"))
 
 
 def test_every_commented_key_is_a_real_one(table, tmp_path):

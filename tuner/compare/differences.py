@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 from ruamel.yaml import YAML, YAMLError
 
+from tuner.metrics import METRICS
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import PageSection, TextTable
-from tuner.presentation.wording import METRICS, count, names, percent, plain, shorten
+from tuner.presentation.wording import count, names, plain, shorten
 from tuner.run_format import damaged
-from tuner.words import PART_NAMES, capital, listing, model_name
+from tuner.words import PART_NAMES, capital, listing, model_name, percent
 
 ABSENT = "–"
 LEADING = 10
@@ -93,15 +94,15 @@ def importance_section(a: RunFolder, b: RunFolder) -> PageSection:
 def _scores(run: RunFolder) -> dict[str, str]:
     headline, show = run.summary["headline"], run.metric.show
     figures = {
-        "Headline": f"{run.metric.name} {show(headline['value'], 4)}" + ", optimistic" * headline["optimistic"],
+        "Headline": f"{run.metric.label} {show(headline['value'], 4)}" + ", optimistic" * headline["optimistic"],
         "Its 95% interval": f"{show(headline['low'], 4)} to {show(headline['high'], 4)}",
         "Its rows": PART_NAMES[run.part],
     }
     for part, by_metric in run.summary["scores"]["forest"].items():
         for name, value in (by_metric or {}).items():
-            figures[f"{capital(METRICS[name].name)}, {PART_NAMES[part]}"] = METRICS[name].show(value, 4)
+            figures[f"{capital(METRICS[name].label)}, {PART_NAMES[part]}"] = METRICS[name].show(value, 4)
     for model in run.rivals:
-        figures[f"{model_name(model)}, on the headline's rows"] = f"{run.metric.name} {show(run.score(model), 4)}"
+        figures[f"{model_name(model)}, on the headline's rows"] = f"{run.metric.label} {show(run.score(model), 4)}"
     codes = dict.fromkeys(warning["code"].replace("_", " ") for warning in run.summary["warnings"])
     return figures | {"Warnings": ", ".join(codes) or "none"}
 

@@ -10,6 +10,7 @@ from tuner.errors import UserError
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.wording import count, quote
 from tuner.stats import Sample
+from tuner.task import Task
 lazy from tuner.execution.machine import thread_count
 lazy from tuner.predict import load_model
 lazy from tuner.table import read_by_recipe
@@ -68,7 +69,7 @@ def pair_held_out(a: RunFolder, b: RunFolder) -> Pair:
     if a.data["digest"] != b.data["digest"]:
         notes.append("The two tables are not identical, but their targets agree on every shared row.")
     rows = np.flatnonzero(untouched if untouched.any() else held_out)
-    return _pair(first.take(rows), second.take(rows), len(a.classes), "that both runs held out", notes, cautions)
+    return _pair(first.take(rows), second.take(rows), a.task, "that both runs held out", notes, cautions)
 
 
 def pair_on_file(a: RunFolder, b: RunFolder, data: Path) -> Pair:
@@ -90,10 +91,10 @@ def pair_on_file(a: RunFolder, b: RunFolder, data: Path) -> Pair:
     else:
         notes.append("This is fair only if neither forest was trained on these rows.")
     kept = np.flatnonzero(usable & ~seen)
-    return _pair(first.take(kept), second.take(kept), len(a.classes), f"of {data.name}", notes, [])
+    return _pair(first.take(kept), second.take(kept), a.task, f"of {data.name}", notes, [])
 
 
-def _pair(first: _Rows, second: _Rows, n_classes: int, where: str, notes: list[str], cautions: list[str]) -> Pair:
+def _pair(first: _Rows, second: _Rows, task: Task, where: str, notes: list[str], cautions: list[str]) -> Pair:
     weights = [rows.facts["weight"].to_numpy(float) for rows in (first, second) if "weight" in rows.facts]
     weight = weights[0] if len(weights) == 2 and np.allclose(weights[0], weights[1], atol=0) else None
     if weights and weight is None:
@@ -101,8 +102,8 @@ def _pair(first: _Rows, second: _Rows, n_classes: int, where: str, notes: list[s
     group = None
     if groups := [rows.facts["group"] for rows in (first, second) if "group" in rows.facts]:
         group = min((pd.factorize(each, use_na_sentinel=False)[0] for each in groups), key=np.max)  # the coarser
-    target = first.facts["actual"].to_numpy(int if n_classes else float)
-    sample = Sample(target, n_classes, weight, group)
+    target = first.facts["actual"].to_numpy(int if task.classes else float)
+    sample = Sample(target, task, weight, group)
     return Pair(sample, first.predictions, second.predictions, where, notes, cautions)
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tuner.compare.pairing import Pair
+from tuner.metrics import METRICS, metrics_for, scores
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.outcome import outcome_of
 from tuner.presentation.page import TextTable
-from tuner.presentation.wording import METRICS, UNDEFINED, count, sentences
-from tuner.stats import Estimate, difference, higher_is_better, metrics_for, scores, squared_metric
-from tuner.words import capital
+from tuner.presentation.wording import count, sentences
+from tuner.stats import Estimate
+from tuner.words import UNDEFINED, capital
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ def no_verdict(reason: str) -> PairedVerdict:
 def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) -> PairedVerdict:
     of_a, of_b = scores(pair.sample, pair.a), scores(pair.sample, pair.b)
     differences = {
-        name: difference(name, pair.sample, *((pair.a, pair.b) if higher_is_better(name) else (pair.b, pair.a)))
-        for name in metrics_for(pair.sample.n_classes)
+        each.name: each.difference(pair.sample, *((pair.a, pair.b) if each.higher_is_better else (pair.b, pair.a)))
+        for each in metrics_for(pair.sample.task)
     }
     name = a.summary["metric"]
     if name != b.summary["metric"] or of_a[name] is None:
-        name = squared_metric(pair.sample.n_classes)
+        name = pair.sample.task.squared_metric
     metric, gap = METRICS[name], differences[name]
     rows = f"{count(len(pair.sample), 'row')} {pair.where}"
     if math.isnan(gap.low):
@@ -54,12 +55,12 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
             else f"Run {winner} predicts better"
         )
     detail = (
-        f"On {rows}, the {metric.name} is {metric.show(of_a[name], 4)} for A and {metric.show(of_b[name], 4)} for B. "
+        f"On {rows}, the {metric.label} is {metric.show(of_a[name], 4)} for A and {metric.show(of_b[name], 4)} for B. "
         f"B minus A is {_gap(name, gap.value)} (95% interval {_interval(name, gap)})."
     )
     body = [
         [
-            capital(METRICS[each].name),
+            capital(METRICS[each].label),
             *(METRICS[each].show(side[each], 4) for side in (of_a, of_b)),
             _gap(each, found.value),
             _interval(each, found),
@@ -81,7 +82,7 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
 
 def _winner(name: str, gap: Estimate) -> str | None:
     """`gap` is B's figure minus A's: A's loss minus B's where higher is better, and otherwise the reverse."""
-    first, second = "AB" if higher_is_better(name) else "BA"
+    first, second = "AB" if METRICS[name].higher_is_better else "BA"
     return {"better": first, "worse": second}.get(outcome_of(gap.low, gap.high))
 
 

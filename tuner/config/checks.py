@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from tuner.config.model import Config, ForestConfig
+from tuner.config.forest_settings import FOREST_SETTINGS
+from tuner.config.model import Config
 from tuner.config.values import values_of
 from tuner.errors import listed
 from tuner.limits import MAX_SWEEP_SETTINGS
+from tuner.metrics import METRICS
 
-Conflict = tuple[tuple[str, ...], str]
+type Conflict = tuple[tuple[str, ...], str]
 
 
 def conflicts(config: Config) -> Iterator[Conflict]:
@@ -22,27 +24,16 @@ def conflicts(config: Config) -> Iterator[Conflict]:
 
 def task_conflicts(config: Config, task: str) -> Iterator[Conflict]:
     """Keys whose values belong to the other task."""
-    forest = config.forest
-    criteria = set(values_of(forest.criterion))
-    if task == "classification":
-        other = "regression"
-        misfits = {
-            "data.transform": config.data.transform != "none",
-            "forest.criterion": "squared_error" in criteria,
-            "forest.variance": any(values_of(forest.variance)),
-            "tuning.metric": config.tuning.metric in ("rmse", "mae"),
-        }
-    else:
-        other = "classification"
-        misfits = {
-            "data.event": config.data.event != "auto",
-            "forest.criterion": bool(criteria & {"gini", "entropy"}),
-            "forest.class_weight": any(values_of(forest.class_weight)),
-            "forest.combine": "vote" in values_of(forest.combine),
-            "tuning.metric": config.tuning.metric not in ("auto", "rmse", "mae"),
-        }
-    for key, misfit in misfits.items():
-        if misfit:
+    needs: list[tuple[str, str | None]] = [
+        ("data.transform", None if config.data.transform == "none" else "regression"),
+        ("data.event", None if config.data.event == "auto" else "classification"),
+        ("tuning.metric", None if config.tuning.metric == "auto" else METRICS[config.tuning.metric].task.name),
+    ]
+    for setting in FOREST_SETTINGS:
+        values = values_of(getattr(config.forest, setting.name))
+        needs += [(f"forest.{setting.name}", setting.needs_task(value)) for value in values]
+    for key, other in dict.fromkeys(needs):
+        if other not in (None, task):
             yield (key,), f"has a value for {other}, but the task is {task}. Remove the key, or change data.task."
 
 
@@ -87,7 +78,7 @@ def _forest_conflicts(config: Config) -> Iterator[Conflict]:
             yield ("forest.sample_fraction", "forest.replace", "tuning.choose_on"), message
     if 1 in values_of(forest.max_leaves):
         yield ("forest.max_leaves",), "of 1 allows no split; use 2 or more, or 0 for no limit."
-    axes = [key for key in ForestConfig.model_fields if key != "iterations"]
+    axes = [setting.name for setting in FOREST_SETTINGS if setting.name != "iterations"]
     combinations = math.prod(len(values_of(getattr(forest, key))) for key in axes)
     if combinations > MAX_SWEEP_SETTINGS:
         message = f"sweeps {combinations:,} combinations, and the limit is {MAX_SWEEP_SETTINGS:,}. Use fewer values."

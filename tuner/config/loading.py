@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from tuner.config.checks import conflicts
+from tuner.config.forest_settings import FOREST_SETTINGS
 from tuner.config.model import Config, Origin
 from tuner.config.values import Section
 from tuner.config.yaml_file import YamlFile, to_yaml
@@ -22,14 +23,7 @@ SECTIONS: dict[str, type[Section]] = {
 
 # What other forests call our keys.
 _OTHER_NAMES = {
-    "forest.iterations": ("ntree", "num.trees", "num_trees", "n_estimators", "trees"),
-    "forest.numvars": ("mtry", "max_features"),
-    "forest.lsize": ("nodesize", "min.node.size", "min_samples_split"),
-    "forest.min_leaf": ("min.bucket", "min_samples_leaf"),
-    "forest.depth": ("max.depth", "max_depth"),
-    "forest.max_leaves": ("maxnodes", "max_leaf_nodes"),
-    "forest.sample_fraction": ("max_samples",),
-    "forest.replace": ("bootstrap",),
+    **{f"forest.{setting.name}": setting.other_names for setting in FOREST_SETTINGS},
     "data.path": ("file",),
     "data.separator": ("sep", "delimiter"),
     "seed": ("random_state",),

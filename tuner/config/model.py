@@ -2,12 +2,15 @@
 
 import codecs
 import zoneinfo
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
+from tuner.config.forest_settings import FOREST_SETTINGS
+from tuner.config.setting import section_of
 from tuner.config.values import (
     Auto,
     Bounds,
@@ -17,13 +20,13 @@ from tuner.config.values import (
     Text,
     Texts,
     number,
+    one_of,
     parse_bytes,
     parse_seconds,
-    several,
-    swept,
     whole,
 )
 from tuner.limits import MAX_FOLDS, MAX_TREES
+from tuner.metrics import METRICS
 
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -67,36 +70,26 @@ def _key(default: Any, description: str) -> Any:
     return Field(default=default, description=description)
 
 
-_SWEEP = ", or a list or range of them"
 _Count: Any = whole(1)
 _Trees: Any = whole(1, MAX_TREES)
-_Positive: Any = number(gt=0)
 _Share: Any = number(ge=0, lt=1)
-_CountSweep: Any = swept("CountRange", _Count, _Count)
-_LimitSweep: Any = Annotated[swept("LimitRange", whole(0), _Count), _null_means(0)]
-_TreesSweep: Any = swept("TreesRange", _Trees, _Count)
-_ShareSweep: Any = swept("ShareRange", number(ge=0, le=1), _Positive)
-_FractionSweep: Any = swept("FractionRange", number(gt=0, le=10), _Positive)
 _Year: Any = whole(1000, 9000)
 _Folds: Any = whole(2, MAX_FOLDS)
 _Seed: Any = whole(0, 2**32 - 1)
 _Floor: Any = number(ge=0, le=1)
 _Penalty: Any = number(ge=0)
 
-Criterion: TypeAlias = Literal["gini", "entropy", "squared_error"]
-Combine: TypeAlias = Literal["average", "vote"]
-Measure: TypeAlias = Literal["impurity", "permutation", "corrected", "mean_gain"]
-_NoWeight = BeforeValidator(lambda value: None if value in ("null", "none") else value)
-_ClassWeight: Any = Annotated[Literal["balanced"] | dict[Text, _Positive] | None, _NoWeight]
-_Criteria: Any = several(Criterion)
-_Combines: Any = several(Combine)
-_Flags: Any = several(bool)
-_ClassWeights: Any = several(_ClassWeight)
+Measure = Literal["impurity", "permutation", "corrected", "mean_gain"]
 
-_Column: TypeAlias = Annotated[Text | None, Takes("a column name")]
-_Columns: TypeAlias = Annotated[Texts, Takes("a list of column names or patterns")]
-_AutoTrees: TypeAlias = Annotated[Auto | _Trees, Takes(f"auto or a whole number from 1 to {MAX_TREES:,}")]
-_Flag: TypeAlias = Annotated[bool, Takes("true or false")]
+_Column = Annotated[Text | None, Takes("a column name")]
+_Columns = Annotated[Texts, Takes("a list of column names or patterns")]
+_AutoTrees = Annotated[Auto | _Trees, Takes(f"auto or a whole number from 1 to {MAX_TREES:,}")]
+_Flag = Annotated[bool, Takes("true or false")]
+_Task: Any = one_of(["auto", "classification", "regression"], other_names={"class": "classification"})
+_Metric: Any = one_of(
+    ["auto", *(name for name, metric in METRICS.items() if metric.is_tunable)],
+    other_names={other: name for name, metric in METRICS.items() for other in metric.other_names},
+)
 
 
 class DataConfig(Section):
@@ -107,8 +100,8 @@ class DataConfig(Section):
         Literal["breast_cancer", "diabetes", "wine", "digits"] | None, Takes("breast_cancer, diabetes, wine or digits")
     ] = _key(None, "Instead of `path`: a real table that scikit-learn bundles. Its target is named `target`.")
     target: Annotated[Text, Takes("a column name")] = Field(description="The column to predict.")
-    task: Annotated[Literal["auto", "classification", "regression"], Takes("auto, classification or regression")] = (
-        _key("auto", "auto: text or two values are classes, 3 to 20 whole numbers need this key, the rest regression.")
+    task: _Task = _key(
+        "auto", "auto: text or two values are classes, 3 to 20 whole numbers need this key, the rest regression."
     )
     event: Annotated[Text, Takes("auto or a class")] = _key(
         "auto", "Which of two classes is of interest. auto: the one coded 1, true or yes, else the rarer."
@@ -171,49 +164,17 @@ class SplitConfig(Section):
     column: _Column = _key(None, "A column that assigns each row to train, validation or test.")
 
 
-class ForestConfig(Section):
-    """The forest's settings. One value fixes a setting; a list or a range `{from, to, by}` sweeps it."""
-
-    iterations: Annotated[Auto | _TreesSweep, Takes(f"auto, a whole number from 1 to {MAX_TREES:,}{_SWEEP}")] = _key(
-        "auto", "Trees. One value sizes every forest, unless `keep_iterations` or `final.iterations` is a number."
-    )
-    numvars: Annotated[
-        Literal["auto", "sweep", "all", "sqrt", "third"] | _CountSweep,
-        Takes(f"auto, sweep, all, sqrt, third, a whole number from 1{_SWEEP}"),
-    ] = _key("auto", "Columns tried at each split. sweep tries every number from 1 to all.")
-    lsize: Annotated[Auto | _CountSweep, Takes(f"auto, a whole number from 1{_SWEEP}")] = _key(
-        "auto", "A node splits only if it holds at least 2 x lsize draws."
-    )
-    depth: Annotated[_LimitSweep, Takes(f"a whole number from 0{_SWEEP}")] = _key(0, "The deepest level; 0: no limit.")
-    variance: Annotated[_ShareSweep, Takes(f"a share from 0 to 1{_SWEEP}")] = _key(
-        0.0, "Regression: a node with less than this share of the root's variance does not split."
-    )
-    min_leaf: Annotated[_CountSweep, Takes(f"a whole number from 1{_SWEEP}")] = _key(1, "The fewest draws in a leaf.")
-    max_leaves: Annotated[_LimitSweep, Takes(f"a whole number from 0{_SWEEP}")] = _key(
-        0, "The most leaves in a tree, grown by best gain first; 0: no limit."
-    )
-    criterion: Annotated[Auto | Criterion | _Criteria, Takes("auto, gini, entropy, squared_error, or a list")] = _key(
-        "auto", "How splits are judged. auto: gini for classes, else squared_error."
-    )
-    sample_fraction: Annotated[Auto | _FractionSweep, Takes(f"auto, a number above 0 and up to 10{_SWEEP}")] = _key(
-        "auto", "Draws per tree, as a share of the training rows. auto: 1 with replacement, else 0.632."
-    )
-    replace: Annotated[bool | _Flags, Takes("true, false, or a list")] = _key(True, "Draw rows with replacement.")
-    class_weight: Annotated[
-        _ClassWeight | _ClassWeights, Takes("null, balanced, a map from class to a positive weight, or a list")
-    ] = _key(None, "Shapes the trees, but never the reported figures.")
-    combine: Annotated[Combine | _Combines, Takes("average, vote, or a list")] = _key(
-        "average", "Average the trees' class shares, or count their votes."
-    )
+ForestConfig: Any = section_of(
+    "ForestConfig",
+    "The forest's settings. One value fixes a setting; a list or a range `{from, to, by}` sweeps it.",
+    FOREST_SETTINGS,
+)
 
 
 class TuningConfig(Section):
     """How the settings are chosen."""
 
-    metric: Annotated[
-        Literal["auto", "brier", "error_rate", "log_loss", "auc", "rmse", "mae"],
-        Takes("auto, brier, error_rate, log_loss, auc, rmse or mae"),
-    ] = _key("auto", "What is optimised and charted. auto: brier for classes, else rmse.")
+    metric: _Metric = _key("auto", "What is optimised and charted. auto: brier for classes, else rmse.")
     choose_on: Annotated[Literal["auto", "oob", "validation"], Takes("auto, oob or validation")] = _key(
         "auto", "The rows that decide. auto: validation with `data.time` or `split.folds`, else oob."
     )
@@ -322,6 +283,14 @@ class Config(Section):
     def locate(self, key: str) -> str:
         """Begin a message about a key such as "data.target" with its file and line, where it has them."""
         return self._origin.locate(*key.split("."))
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """A copy with other values for keys such as "final.iterations"."""
+        config = self
+        for key, value in values.items():
+            section, name = key.split(".")
+            config = config.model_copy(update={section: getattr(config, section).model_copy(update={name: value})})
+        return config
 
     @property
     def choose_on(self) -> str:

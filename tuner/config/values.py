@@ -6,7 +6,7 @@ So `010` is ten for `seed` and stays `010` for a column name.
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
@@ -29,7 +29,6 @@ from tuner.limits import MAX_SWEEP_VALUES
 
 _SECONDS = {"s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600, "d": 86400}
 _BYTES = {"kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12, "kib": 2**10, "mib": 2**20, "gib": 2**30, "tib": 2**40}
-_OTHER_WORDS = {"accuracy": "error_rate", "roc_auc": "auc", "mse": "rmse", "r2": "rmse", "class": "classification"}
 
 
 class Section(BaseModel):
@@ -54,6 +53,7 @@ class Takes:
     """Says in words what a key takes: for the reference, and as one error in place of one per union member."""
 
     phrase: str
+    other_names: frozendict[str, str] = frozendict()  # other packages' words, and ours for them
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         words = _words_of(source)
@@ -65,20 +65,20 @@ class Takes:
             except ValidationError as error:
                 explained = [item["msg"] for item in error.errors() if item["type"] == "explained"]
                 found = "has no value" if value is None else f"cannot be {quoted(value)}"
-                hint = _hint(value, words, self.phrase) if isinstance(value, str) else ""
+                hint = _hint(value, words, self) if isinstance(value, str) else ""
                 raise problem(explained[0] if explained else f"{found}; it takes {self.phrase}.{hint}") from None
 
         return core_schema.no_info_wrap_validator_function(validate, handler(source))
 
 
-def _hint(text: str, words: list[str], phrase: str) -> str:
+def _hint(text: str, words: list[str], takes: Takes) -> str:
     """What was probably meant: a sweep as Stata, R or a person writes it, another package's word, or a near miss."""
-    if "list or range" in phrase:
+    if "list or range" in takes.phrase:
         if ends := re.fullmatch(r"(\d+) *(?:-|:|\.\.|to) *(\d+)", text):
             return f" Write a range as {{from: {ends[1]}, to: {ends[2]}}}."
         if re.fullmatch(r"\d+(,? +\d+)+", text):
             return f" Write a list as [{', '.join(text.replace(',', ' ').split())}]."
-    return suggestion(_OTHER_WORDS.get(text.lower(), text), words)
+    return suggestion(takes.other_names.get(text.lower(), text), words)
 
 
 def _words_of(annotation: Any) -> list[str]:
@@ -131,6 +131,11 @@ def number(**bounds: Any) -> Any:
     return Annotated[float, Field(**bounds), BeforeValidator(_as_number)]
 
 
+def one_of(words: Sequence[str], other_names: Mapping[str, str] = frozendict()) -> Any:
+    """The type of a key that takes one of these words."""
+    return Annotated[Literal[*words], Takes(f"{', '.join(words[:-1])} or {words[-1]}", frozendict(other_names))]
+
+
 def several(item: Any) -> Any:
     """The type of a list of values to sweep."""
     return Annotated[list[item], Field(min_length=1), BeforeValidator(_refuse_long)]
@@ -178,7 +183,7 @@ def swept(name: str, item: Any, step: Any) -> Any:
 
 
 def values_of(setting: Any) -> tuple[Any, ...]:
-    """The distinct values of a `forest` key: numbers ascending, others as listed. A word such as auto is one value."""
+    """The distinct values of a setting: numbers ascending, others as listed. A word such as auto is one value."""
     if isinstance(setting, Range):
         return setting.values()
     values: Sequence[Any] = setting if isinstance(setting, list) else [setting]

@@ -1,8 +1,11 @@
-"""Getting trees grown: on threads or a cluster, within a memory budget, with progress shown and saved."""
+"""Getting work done: on threads or a cluster, within budgets of time and memory, with progress shown and saved."""
 
-from tuner.execution.checkpoints import CHECKPOINTS_NAME
-from tuner.execution.memory import MemoryBudget
-from tuner.execution.progress import Progress
-from tuner.execution.workers import Workers
+lazy from tuner.execution.checkpoints import Checkpoints
+lazy from tuner.execution.clock import Clock
+lazy from tuner.execution.memory import MemoryBudget
+lazy from tuner.execution.progress import Progress
+lazy from tuner.execution.resources import Resources
+lazy from tuner.execution.time_budget import TimeBudget
+lazy from tuner.execution.workers import Workers
 
-__all__ = ["CHECKPOINTS_NAME", "MemoryBudget", "Progress", "Workers"]
+__all__ = ["Checkpoints", "Clock", "MemoryBudget", "Progress", "Resources", "TimeBudget", "Workers"]

@@ -39,7 +39,7 @@ class Checkpoints:
         self.folder = folder
         self.found = {path for path in self._files() if not is_scratch(path)}
         self._never_saved = 0.0
-        self._array_digests: dict[int, bytes] = {}
+        self._array_hashes: dict[int, bytes] = {}
 
     @property
     def interval(self) -> float:
@@ -66,29 +66,29 @@ class Checkpoints:
         return [path for path in paths if _PART_NAME.fullmatch(path.name) or is_scratch(path)]
 
     def key(self, *parts: object) -> str:
-        return hashlib.sha256(self._digest((code_hash(), *parts))).hexdigest()[:32]
+        return hashlib.sha256(self._hash((code_hash(), *parts))).hexdigest()[:32]
 
-    def _digest(self, part: Any) -> bytes:
+    def _hash(self, part: Any) -> bytes:
         if isinstance(part, np.ndarray):
-            return self._array_digest(part)
+            return self._array_hash(part)
         if isinstance(part, Dataset):  # the rest of it is derived from these
             part = part.values, part.target, part.level_counts, part.n_classes, part.weight, part.group, part.train
         elif dataclasses.is_dataclass(part):
             part = [getattr(part, field.name) for field in dataclasses.fields(part)]
         if isinstance(part, tuple | list):
-            return b"(" + b",".join(map(self._digest, part)) + b")"
+            return b"(" + b",".join(map(self._hash, part)) + b")"
         return repr(part.item() if isinstance(part, np.generic) else part).encode()
 
-    def _array_digest(self, array: np.ndarray) -> bytes:
+    def _array_hash(self, array: np.ndarray) -> bytes:
         """The table's large arrays never change and are shared by every fold, so each is hashed once."""
-        if id(array) in self._array_digests:
-            return self._array_digests[id(array)]
-        digest = hashlib.sha256(repr((array.dtype, array.shape, array.flags.f_contiguous)).encode())
-        digest.update(array.ravel("A").view(np.uint8).data)
+        if id(array) in self._array_hashes:
+            return self._array_hashes[id(array)]
+        hashed = hashlib.sha256(repr((array.dtype, array.shape, array.flags.f_contiguous)).encode())
+        hashed.update(array.ravel("A").view(np.uint8).data)
         if array.ndim > 1:
-            self._array_digests[id(array)] = digest.digest()
-            weakref.finalize(array, self._array_digests.pop, id(array), None)
-        return digest.digest()
+            self._array_hashes[id(array)] = hashed.digest()
+            weakref.finalize(array, self._array_hashes.pop, id(array), None)
+        return hashed.digest()
 
 
 class Journal:
@@ -106,7 +106,8 @@ class Journal:
     def saved_from(self, trees: range) -> list[range]:
         """The parts from an earlier process that begin where `trees` does and lie within it, longest first."""
         prefix = f"{self._key}-{trees.start}-" if self._checkpoints.found else ""
-        ends = (int(path.stem.removeprefix(prefix)) for path in self._checkpoints.found if path.name.startswith(prefix))
+        found = self._checkpoints.found.copy()  # another thread may discard a damaged file
+        ends = (int(path.stem.removeprefix(prefix)) for path in found if path.name.startswith(prefix))
         return [range(trees.start, end) for end in sorted(ends, reverse=True) if end <= trees.stop]
 
     def restore(self, trees: range) -> Iterator[tuple[range, Arrays]]:

@@ -3,7 +3,8 @@
 import logging
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
@@ -12,8 +13,8 @@ from typing import Any
 from forest import Dataset, Tally
 from tuner.code_version import source_hash
 from tuner.errors import UserError, quoted
-from tuner.execution.jobs import Job, Sweep
-from tuner.execution.runners import Runner, submitted_ahead
+from tuner.execution.jobs import Job, SweepJob
+from tuner.execution.runners import Runner
 
 try:
     import dask.config
@@ -55,11 +56,11 @@ class Cluster(Runner):
         with self._explained_failures():
             table = self._shipper.ship(dataset)
             submit = partial(self._client.submit, _run_block, table, job, pure=False)
-            for block, future in submitted_ahead(submit, blocks, 2 * self.slots):
+            for block, future in _submitted_ahead(submit, blocks, 2 * self.slots):
                 yield block, self._result(future)
 
     def add_up(
-        self, dataset: Dataset, job: Sweep, blocks: Iterable[range], tallies: list[Tally], most: int
+        self, dataset: Dataset, job: SweepJob, blocks: Iterable[range], tallies: list[Tally], most: int
     ) -> Iterator[range]:
         for block, tally in self.results(dataset, job, blocks, most):
             if tallies:
@@ -194,6 +195,23 @@ def _local_cluster(workers: int) -> Iterator[distributed.LocalCluster]:
     # By default a dead worker that takes 15 seconds to start again is given up for good.
     with dask.config.set({"distributed.deploy.lost-worker-timeout": WAIT_FOR_WORKER_SECONDS}), cluster:
         yield cluster
+
+
+def _submitted_ahead(
+    submit: Callable[[range], Any], blocks: Iterable[range], window: int
+) -> Iterator[tuple[range, Any]]:
+    """Each block with its future, in order, keeping `window` of them submitted."""
+    pending: deque[tuple[range, Any]] = deque()
+    try:
+        for block in blocks:
+            pending.append((block, submit(block)))
+            if len(pending) >= window:
+                yield pending.popleft()
+        while pending:
+            yield pending.popleft()
+    finally:
+        for _, future in pending:
+            future.cancel()
 
 
 def _run_block(table: Shipped, job: Job, block: range) -> Any:

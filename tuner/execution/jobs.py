@@ -9,7 +9,7 @@ from forest import Dataset, Grid, Settings, StopFlag, Tally, Trees
 
 
 @dataclass(frozen=True, eq=False)
-class Grow:
+class GrowJob:
     settings: Settings
 
     def run(self, dataset: Dataset, block: range, stop: StopFlag | None = None) -> Trees:
@@ -17,7 +17,7 @@ class Grow:
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class SweepJob:
     settings: Settings
     grid: Grid
     scored: np.ndarray | None
@@ -30,4 +30,4 @@ class Sweep:
         return dataset.n_rows if self.scored is None else int(np.count_nonzero(self.scored))
 
 
-Job = Grow | Sweep
+type Job = GrowJob | SweepJob

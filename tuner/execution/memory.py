@@ -14,12 +14,12 @@ import numpy as np
 import forest
 from forest import Dataset, Grid, Settings, Trees
 from tuner.errors import UserError
-from tuner.execution.jobs import Sweep
+from tuner.execution.jobs import SweepJob
 from tuner.execution.machine import memory_limit
 
 AUTO_SHARE = 0.6  # of the machine's or container's memory
 LIBRARY_BYTES = 520_000_000  # Python, the libraries, a first run's compile and the report's charts
-BYTES_PER_CELL = 24  # at most: its value, its code by column and by row, and its place among the distinct values
+BYTES_PER_VALUE = 24  # at most: its value, its code by column and by row, and its place among the distinct values
 BYTES_PER_ROW_AND_OUTPUT = 120  # the predictions of every model, and the per-row losses
 USABLE_SHARE = 0.85  # of what the table leaves; the rest covers the allocator's waste and short-lived copies
 THREAD_BYTES = 100_000_000  # what the allocator may hold back for each thread after the second
@@ -35,13 +35,15 @@ class MemoryBudget:
     def __init__(self, limit: int | None, held: int = 0) -> None:
         self.is_automatic = limit is None
         self.limit = int(AUTO_SHARE * memory_limit()) if limit is None else limit
+        self.pinned: dict[str, int] = {}  # config values that repeat what was cut to fit
+        self.notes: list[str] = []
         self._held = held
         self._measured_trees: dict[tuple[Settings, int, int], int] = {}
 
     def check_table(self, rows: int, columns: int, n_classes: int = 0) -> int:
         """Refuse a table whose encoded form leaves no room to work on it. Return how many threads there is room for."""
         work = math.ceil(forest.importance_bytes(rows, columns, n_classes, n_nodes=0) / USABLE_SHARE)
-        if (needed := self._with_rows(rows * columns * BYTES_PER_CELL, rows, n_classes) + work) > self.limit:
+        if (needed := self._with_rows(rows * columns * BYTES_PER_VALUE, rows, n_classes) + work) > self.limit:
             what = f"A table of {rows:,} rows and {columns:,} predictors"
             raise self._refusal(what, needed, "Keep fewer rows with data.rows or fewer columns with data.predictors")
         return 2 + (self.limit - needed) // THREAD_BYTES
@@ -67,7 +69,7 @@ class MemoryBudget:
         numvars_groups = _even_parts(grid.numvars, max(1, points // len(grid.rules)))
         return [Grid(numvars, rules) for numvars in numvars_groups for rules in rule_groups]
 
-    def most_tallies(self, dataset: Dataset, job: Sweep) -> int:
+    def most_tallies(self, dataset: Dataset, job: SweepJob) -> int:
         """How many threads can each hold a tally of this job."""
         tally = forest.tally_bytes(dataset, job.grid, job.scored_rows(dataset), job.spread)
         return max(1, (self.spare(dataset) - tally) // (tally + forest.workspace_bytes(dataset, job.grid)))

@@ -1,13 +1,11 @@
 """Running blocks of trees somewhere: what threads and clusters share, and the threads."""
 
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from forest import Dataset, StopFlag, Tally
-from tuner.execution.jobs import Job, Sweep
+from forest import Dataset, StopFlag, Tally, in_order
+from tuner.execution.jobs import Job, SweepJob
 
 
 class Runner(ABC):
@@ -26,29 +24,9 @@ class Runner(ABC):
 
     @abstractmethod
     def add_up(
-        self, dataset: Dataset, job: Sweep, blocks: Iterable[range], tallies: list[Tally], most: int
+        self, dataset: Dataset, job: SweepJob, blocks: Iterable[range], tallies: list[Tally], most: int
     ) -> Iterator[range]:
         """Yield each block once it is counted. At the end the sum of `tallies` has grown by all of them."""
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-
-def submitted_ahead(
-    submit: Callable[[range], Any], blocks: Iterable[range], window: int
-) -> Generator[tuple[range, Any]]:
-    """Each block with its future, in order, keeping `window` of them submitted."""
-    pending: deque[tuple[range, Any]] = deque()
-    try:
-        for block in blocks:
-            pending.append((block, submit(block)))
-            if len(pending) >= window:
-                yield pending.popleft()
-        while pending:
-            yield pending.popleft()
-    finally:
-        for _, future in pending:
-            future.cancel()
 
 
 class Threads(Runner):
@@ -58,37 +36,27 @@ class Threads(Runner):
 
     def __init__(self, threads: int) -> None:
         self._threads = threads
-        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="forest")
 
     @property
     def slots(self) -> int:
         return self._threads
 
     def results(self, dataset: Dataset, job: Job, blocks: Iterable[range], most: int) -> Iterator[tuple[range, Any]]:
-        return self._map(lambda block, stop: job.run(dataset, block, stop), blocks, most)
+        return self._map(lambda block, stop: (block, job.run(dataset, block, stop)), blocks, most)
 
     def add_up(
-        self, dataset: Dataset, job: Sweep, blocks: Iterable[range], tallies: list[Tally], most: int
+        self, dataset: Dataset, job: SweepJob, blocks: Iterable[range], tallies: list[Tally], most: int
     ) -> Iterator[range]:
-        def add(block: range, stop: StopFlag) -> None:
+        def add(block: range, stop: StopFlag) -> range:
             try:
                 idle = tallies.pop()
             except IndexError:
                 idle = None
             tallies.append(job.run(dataset, block, stop, into=idle))
+            return block
 
-        return (block for block, _ in self._map(add, blocks, most))
+        return self._map(add, blocks, most)
 
-    def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
-
-    def _map(
-        self, work: Callable[[range, StopFlag], Any], blocks: Iterable[range], most: int
-    ) -> Iterator[tuple[range, Any]]:
+    def _map[T](self, work: Callable[[range, StopFlag], T], blocks: Iterable[range], most: int) -> Iterator[T]:
         stop = StopFlag()
-        window = 2 * self.slots if most >= self.slots else most
-        try:
-            for block, future in submitted_ahead(lambda block: self._pool.submit(work, block, stop), blocks, window):
-                yield block, future.result()
-        finally:
-            stop.set()
+        return in_order(lambda block: work(block, stop), blocks, min(self._threads, most), stop)

@@ -3,65 +3,56 @@
 A call runs in waves of blocks. Between waves nothing is under way, and what has been done can be saved.
 """
 
-import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing
 from itertools import takewhile
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from forest import Dataset, Grid, Settings, Tally, Trees, staged_predictions
-from tuner.execution.checkpoints import Arrays, Checkpoints, Journal
-from tuner.execution.jobs import Grow, Sweep
-from tuner.execution.machine import thread_count
+from forest import Dataset, Grid, Settings, Tally, Trees
+from tuner.execution.checkpoints import Checkpoints, Journal
+from tuner.execution.jobs import GrowJob, SweepJob
 from tuner.execution.memory import MemoryBudget
-from tuner.execution.pace import Pace
 from tuner.execution.progress import Advance, Progress
 from tuner.execution.runners import Runner, Threads
+from tuner.execution.throughput import Throughput
 lazy from tuner.execution.cluster import Cluster
 
 # A stage shorter than this is not worth cutting up: it runs as one block, beside its neighbours.
 SHORT_STAGE_SECONDS = 0.3
-ROW_TREES_IN_A_STEP = 2**24  # of scoring a grown forest: a second or two
 
 
 class Workers:
-    """A context manager. Leaving it without an exception ends the run, and deletes the checkpoints."""
+    """A context manager, for as long as which a cluster stays connected."""
 
     def __init__(
         self,
-        jobs: int | None = None,
+        threads: int,
         cluster: str | None = None,
-        checkpoints: Path | None = None,
+        checkpoints: Checkpoints | None = None,
         memory: MemoryBudget | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self.threads = thread_count(jobs)
         self._cluster = cluster
-        self._checkpoints = Checkpoints(checkpoints)
+        self._runner: Runner = Threads(threads)
+        self._checkpoints = checkpoints or Checkpoints(None)
         self._memory = memory or MemoryBudget(None)
         self._progress = progress or Progress(quiet=True)
-        self._recalling = threading.Lock()
-        self.resumed = bool(self._checkpoints.found)
+        self._exit = ExitStack()
 
     def __enter__(self) -> Self:
-        if self._cluster is None:
-            self._runner: Runner = Threads(self.threads)
-        else:
-            self._runner = Cluster(self._cluster, local_workers=self.threads)
+        if self._cluster is not None:
+            self._runner = self._exit.enter_context(closing(Cluster(self._cluster, self._runner.slots)))
         return self
 
-    def __exit__(self, exception_type: object, *_: object) -> None:
-        self._runner.close()
-        if exception_type is None:
-            self._checkpoints.clear()
+    def __exit__(self, *exception: object) -> None:
+        self._exit.close()
 
     def grow(self, dataset: Dataset, settings: Settings, trees: range, label: str = "") -> Trees:
         with self._progress.stage(label, len(trees)) as advance:
-            return Trees.join(self._grown_blocks(dataset, Grow(settings), trees, advance))
+            return Trees.join(self._grown_blocks(dataset, GrowJob(settings), trees, advance))
 
     def sweep(
         self,
@@ -74,8 +65,8 @@ class Workers:
         label: str = "",
     ) -> Tally:
         with self._progress.stage(label, len(trees)) as advance:
-            pace = Pace(self._runner.block_seconds)
-            return self._tally(dataset, Sweep(settings, grid, scored, spread), trees, pace, advance)
+            throughput = Throughput(self._runner.block_seconds)
+            return self._tally(dataset, SweepJob(settings, grid, scored, spread), trees, throughput, advance)
 
     def stages(
         self,
@@ -88,11 +79,11 @@ class Workers:
         label: str = "",
     ) -> Generator[Tally]:
         """The tally of each range in turn. Short ranges run side by side, so that they too fill every thread."""
-        job, pace = Sweep(settings, grid, scored, spread), Pace(self._runner.block_seconds)
+        job, throughput = SweepJob(settings, grid, scored, spread), Throughput(self._runner.block_seconds)
         room_to_run_ahead = self._memory.most_tallies(dataset, job) > 2 * self._runner.slots
 
         def is_short(trees: range) -> bool:
-            short = len(trees) * pace.tree_seconds < max(SHORT_STAGE_SECONDS, self._runner.block_seconds)
+            short = len(trees) * throughput.tree_seconds < max(SHORT_STAGE_SECONDS, self._runner.block_seconds)
             return short and not self._journal(dataset, job).saved_from(trees)
 
         with self._progress.stage(label, sum(map(len, ranges))) as advance:
@@ -102,65 +93,14 @@ class Workers:
                     yield from self._side_by_side(dataset, job, batch, advance)
                 else:
                     batch = [ranges[0]]
-                    yield self._tally(dataset, job, ranges[0], pace, advance)
+                    yield self._tally(dataset, job, ranges[0], throughput, advance)
                 ranges = ranges[len(batch) :]
-
-    def score(self, dataset: Dataset, settings: Settings, trees: Trees, label: str = "") -> Tally:
-        """What `sweep` would give for all rows with `spread`, from the grown trees. It never runs on a cluster."""
-        step = max(8, ROW_TREES_IN_A_STEP // dataset.n_rows)
-        with self.running_sums(f"score {settings} {len(trees)}", dataset, len(trees), label) as (saved, on_block):
-            tallies, start = ([Tally.from_arrays(saved)], int(saved["trees"])) if saved else ([], 0)
-            for first in range(start, len(trees), step):
-                end = min(first + step, len(trees))
-                tallies += staged_predictions(trees, dataset, settings, [end], True, self.threads, start=first)
-                on_block(end, _sum_in_place(tallies).arrays() | {"trees": np.array(end)})
-        return tallies[0]
-
-    def remember(self, name: str, dataset: Dataset, compute: Callable[[], Arrays]) -> Arrays:
-        """`compute()`, or its result from before a kill. `name` must hold all that it depends on but the dataset.
-
-        Threads may call this. They take turns to read, because a damaged file changes what has been found, and because
-        `np.load` parses headers with `ast`, which early releases of Python 3.11 cannot run on two threads.
-        """
-        journal, whole = self._journal(dataset, name), range(1)
-        with self._recalling:
-            for _, arrays in journal.restore(whole):
-                return arrays
-        started = time.monotonic()
-        arrays = compute()
-        if journal.should_save(time.monotonic() - started, finished=True):
-            journal.save(whole, arrays)
-        return arrays
-
-    @contextmanager
-    def running_sums(
-        self, name: str, dataset: Dataset, n_trees: int, label: str = ""
-    ) -> Iterator[tuple[Arrays | None, Callable[[int, Arrays], None]]]:
-        """For a stage that goes through a forest's trees on its own, adding up as it goes.
-
-        Yields its sums from before a kill, if any, and a function to call with the trees done and the sums so far.
-        """
-        journal = self._journal(dataset, name)
-        saved, sums = next(journal.restore(range(n_trees)), (range(0), None))
-        shown, saved_at = len(saved), time.monotonic()
-
-        def on_block(done: int, sums: Arrays) -> None:
-            nonlocal saved, shown, saved_at
-            advance(done - shown)
-            shown = done
-            if journal.should_save(time.monotonic() - saved_at, finished=done == n_trees):
-                journal.save(range(done), sums, replaces=saved)
-                saved, saved_at = range(done), time.monotonic()
-
-        with self._progress.stage(label, n_trees) as advance:
-            advance(shown, restored=True)
-            yield sums, on_block
 
     def _journal(self, dataset: Dataset, job: object) -> Journal:
         return Journal(self._checkpoints, dataset, job)
 
-    def _grown_blocks(self, dataset: Dataset, job: Grow, trees: range, advance: Advance) -> Iterator[Trees]:
-        journal, pace = self._journal(dataset, job), Pace(self._runner.block_seconds)
+    def _grown_blocks(self, dataset: Dataset, job: GrowJob, trees: range, advance: Advance) -> Iterator[Trees]:
+        journal, throughput = self._journal(dataset, job), Throughput(self._runner.block_seconds)
         for part, arrays in journal.restore(trees):
             trees = trees[len(part) :]
             advance(len(part), restored=True)
@@ -176,13 +116,13 @@ class Workers:
             while unsaved:
                 yield unsaved.pop(0)
 
-        for done in self._waves(run, trees, journal, pace, advance):
+        for done in self._waves(run, trees, journal, throughput, advance):
             latest = Trees.join(handed_over())
             journal.save(done[-len(latest) :], latest.arrays())
             yield latest
         yield from handed_over()
 
-    def _tally(self, dataset: Dataset, job: Sweep, trees: range, pace: Pace, advance: Advance) -> Tally:
+    def _tally(self, dataset: Dataset, job: SweepJob, trees: range, throughput: Throughput, advance: Advance) -> Tally:
         journal, most_tallies = self._journal(dataset, job), self._memory.most_tallies(dataset, job)
         tallies: list[Tally] = []
         saved = trees[:0]
@@ -190,22 +130,22 @@ class Workers:
             saved = range(trees.start, part.stop)
             advance(len(part), restored=True)
             tallies.append(Tally.from_arrays(arrays))
-            _sum_in_place(tallies)
+            Tally.total(tallies)
 
         def run(blocks: Iterator[range]) -> Iterator[range]:
             return self._runner.add_up(dataset, job, blocks, tallies, most_tallies)
 
-        for done in self._waves(run, trees[len(saved) :], journal, pace, advance):
+        for done in self._waves(run, trees[len(saved) :], journal, throughput, advance):
             previous, saved = saved, range(trees.start, done.stop)
-            journal.save(saved, _sum_in_place(tallies).arrays(), replaces=previous)
-        return _sum_in_place(tallies)
+            journal.save(saved, Tally.total(tallies).arrays(), replaces=previous)
+        return Tally.total(tallies)
 
     def _waves(
         self,
         run: Callable[[Iterator[range]], Iterator[range]],
         trees: range,
         journal: Journal,
-        pace: Pace,
+        throughput: Throughput,
         advance: Advance,
     ) -> Iterator[range]:
         """Run all of `trees`. Whenever it is time to save, pause and yield the trees done so far."""
@@ -213,16 +153,16 @@ class Workers:
         while done < len(trees):
             slots, started, done_before = self._runner.slots, time.monotonic(), done
             seconds = self._checkpoints.interval - unsaved_seconds % self._checkpoints.interval
-            for block in run(pace.wave(trees[done:], slots, seconds)):
+            for block in run(throughput.wave(trees[done:], slots, seconds)):
                 done += len(block)
                 advance(len(block))
-            pace.record(done - done_before, slots, time.monotonic() - started)
+            throughput.record(done - done_before, slots, time.monotonic() - started)
             unsaved_seconds += time.monotonic() - started
             if journal.should_save(unsaved_seconds, finished=done == len(trees)):
                 yield trees[:done]
                 unsaved_seconds = 0.0
 
-    def _side_by_side(self, dataset: Dataset, job: Sweep, ranges: list[range], advance: Advance) -> Iterator[Tally]:
+    def _side_by_side(self, dataset: Dataset, job: SweepJob, ranges: list[range], advance: Advance) -> Iterator[Tally]:
         journal, last = self._journal(dataset, job), time.monotonic()
         for trees, tally in self._runner.results(dataset, job, ranges, self._runner.slots):
             if journal.should_save(time.monotonic() - last, finished=True):
@@ -230,9 +170,3 @@ class Workers:
             last = time.monotonic()
             advance(len(trees))
             yield tally
-
-
-def _sum_in_place(tallies: list[Tally]) -> Tally:
-    while len(tallies) > 1:
-        tallies[0] += tallies.pop()
-    return tallies[0]

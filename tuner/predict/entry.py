@@ -8,7 +8,7 @@ from forest import Model
 from tuner.errors import UserError
 from tuner.execution import Progress
 from tuner.execution.machine import thread_count
-from tuner.predict.scorer import Scorer
+from tuner.predict.scorer import ChunkScorer
 from tuner.predict.summary import ScoringSummary
 from tuner.run_format import run_file
 from tuner.storage import check_may_replace, table_writer
@@ -45,7 +45,7 @@ def predict_file(
         raise UserError(f"--out must name a file, such as {out / 'scores.csv'}, not a folder.")
     check_may_replace(out, overwrite)
     with Progress(quiet) as progress, table_writer(out) as append:
-        scorer = Scorer(load_model(run_folder, jobs), strict, jobs)
+        scorer = ChunkScorer(load_model(run_folder, jobs), strict, jobs)
         with progress.stage("Scoring", unit="rows") as advance:
             for chunk in read_by_recipe(scorer.recipe, data):
                 append(scorer.score(chunk))
@@ -61,7 +61,7 @@ def predict_frame(
 
     Its `attrs["summary"]` is what the command prints.
     """
-    scorer = Scorer(model, strict, jobs)
+    scorer = ChunkScorer(model, strict, jobs)
     parts = [scorer.score(chunk) for chunk in read_by_recipe(scorer.recipe, frame)]
     result = pd.concat(parts, ignore_index=True).astype({"flags": "str"})
     if isinstance(frame, pd.DataFrame):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from forest import Schema
 from tuner.errors import quoted, suggestion
-from tuner.predict.profile import Profile
+from tuner.predict.profile import TrainingProfile
 from tuner.table import Chunk
 
 UNSEEN, OUTSIDE, MISSING = "unseen level", "outside range", "missing"
@@ -28,7 +28,7 @@ class Flag(NamedTuple):
 class Flagger:
     """Flags one chunk after another, and keeps count."""
 
-    def __init__(self, schema: Schema, profile: Profile) -> None:
+    def __init__(self, schema: Schema, profile: TrainingProfile) -> None:
         self._schema = schema
         self._profile = profile
         self._unseen_code = np.where(schema.level_counts < 0, np.nan, schema.level_counts)

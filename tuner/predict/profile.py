@@ -48,7 +48,7 @@ def training_profile(
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class TrainingProfile:
     """The same, read back as arrays with one entry per column."""
 
     low: np.ndarray

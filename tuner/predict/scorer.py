@@ -11,23 +11,24 @@ from forest import Model
 from tuner.errors import UserError, listed
 from tuner.execution.machine import thread_count
 from tuner.predict.flags import Flagger
-from tuner.predict.profile import Profile
+from tuner.predict.profile import TrainingProfile
 from tuner.predict.shift import ShiftCounter
 from tuner.predict.summary import ScoringSummary
 from tuner.table import Chunk
+from tuner.task import task_of
 lazy from tuner.predict.running_scores import RunningScores
 
 INVERSES = {"log": np.exp, "log1p": np.expm1}
 ROW_TREES_WORTH_THREADS = 200_000
 
 
-class Scorer:
+class ChunkScorer:
     """Scores one table, a chunk at a time. A row's output depends on that row alone; only the summary adds up."""
 
     def __init__(self, model: Model, strict: bool, jobs: int | None) -> None:
         self.recipe: dict[str, Any] = model.metadata["table"]
         self._model, self._strict, self._jobs = model, strict, jobs
-        self._profile = Profile.from_json(model.metadata["profile"])
+        self._profile = TrainingProfile.from_json(model.metadata["profile"])
         self._flagger = Flagger(model.schema, self._profile)
         self._shift = ShiftCounter(model.schema, self._profile)
         self._scores: RunningScores | None = None
@@ -45,7 +46,7 @@ class Scorer:
         self._notes = chunk.notes
         self._shift.add(values)
         if chunk.target is not None:
-            self._scores = self._scores or RunningScores(len(self._model.classes))
+            self._scores = self._scores or RunningScores(task_of(self._model.classes, self.recipe["event"]))
             self._scores.add(chunk, predictions)
 
         outputs = self._outputs(predictions) | {"flags": flags}

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from forest import Schema
-from tuner.predict.profile import Profile, bin_counts
+from tuner.predict.profile import TrainingProfile, bin_counts
 
 NOTABLE_INDEX = 0.1  # by convention; 0.25 is a large shift
 FEWEST_ROWS = 50
@@ -13,7 +13,7 @@ FALSE_ALARM_CHANCE = 0.01  # for the whole file
 
 
 class ShiftCounter:
-    def __init__(self, schema: Schema, profile: Profile) -> None:
+    def __init__(self, schema: Schema, profile: TrainingProfile) -> None:
         self._schema = schema
         self._profile = profile
         self._counts = [np.zeros_like(counts) for counts in profile.counts]

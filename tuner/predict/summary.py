@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from tuner.errors import quoted
+from tuner.metrics import METRICS
 from tuner.predict.flags import MISSING, OUTSIDE, UNSEEN, Flag
 from tuner.predict.shift import FEWEST_ROWS
-from tuner.words import METRIC_NAMES, figure
+from tuner.words import figure
 
 MOST_SHOWN = 8
 MEANINGS = {
@@ -62,7 +63,7 @@ class ScoringSummary:
         if self.rows_with_target is None:
             return
         if self.scores:
-            figures = ", ".join(f"{METRIC_NAMES[metric]} {figure(value)}" for metric, value in self.scores.items())
+            figures = ", ".join(f"{METRICS[metric].label} {figure(value)}" for metric, value in self.scores.items())
             yield f"Against {self.scale} on {_rows(self.rows_with_target)}: {figures}."
         if left_out := self.rows - self.rows_with_target:
             yield (

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tuner.metrics import METRICS, Metric
 from tuner.presentation.outcome import Outcome, outcome_of
-from tuner.presentation.wording import METRICS, Metric, count, shorten
-from tuner.run_format import IMPORTANCE_MEASURES, damaged, read_json, run_file
+from tuner.presentation.wording import count, shorten
+from tuner.run_format import damaged, read_json, run_file
+from tuner.stats.importance import IMPORTANCE_MEASURES
 from tuner.storage import read_table
+from tuner.task import task_of
 from tuner.words import PART_NAMES, capital
 
 _CURVE = {"oob", "trees", "tie", "chosen"}
@@ -47,6 +50,7 @@ class RunFolder:
         self.final: dict[str, Any] = self.details["final"]["settings"]
         self.untuned_trees: int = self.details["final"]["default_forest_trees"]
         self.classes: list[str] = self.data["classes"]
+        self.task = task_of(self.classes, self.classes.index(self.data["event"]) if self.data["event"] else None)
         self.metric: Metric = METRICS[self.summary["metric"]]
         self.part: str = self.summary["headline"]["part"]
 
@@ -58,12 +62,12 @@ class RunFolder:
 
     @property
     def event(self) -> int | None:
-        return self.classes.index(self.data["event"]) if len(self.classes) == 2 else None
+        return self.task.event
 
     @property
     def metric_label(self) -> str:
         of_target = f" of {shorten(self.target, 30)}" * (not self.classes)
-        return capital(self.metric.name) + of_target
+        return capital(self.metric.label) + of_target
 
     @property
     def scored_rows(self) -> str:

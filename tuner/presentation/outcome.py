@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from tuner.presentation.wording import is_defined
+from tuner.words import is_defined
 
 type Outcome = Literal["better", "worse", "level", "unknown"]
 

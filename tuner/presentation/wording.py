@@ -1,32 +1,11 @@
-"""How pages spell numbers, lists and metrics."""
+"""How pages spell numbers and lists."""
 
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeGuard
+from typing import Any
 
-from tuner.words import METRIC_NAMES, listing
-
-UNDEFINED = "undefined"
-
-
-def is_defined(value: float | None) -> TypeGuard[float]:
-    return value is not None and not math.isnan(value)
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    """A measured figure to `digits` significant digits; a whole part is never rounded away."""
-    if value is None or math.isnan(value):
-        return UNDEFINED
-    if value == 0:
-        return "0"
-    if 1e-6 <= abs(value) < 1e15:
-        magnitude = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
-        text = f"{value:,.{max(0, digits - 1 - magnitude)}f}"
-    else:
-        text = f"{value:.{digits}g}"
-    return text.replace("-", "−")
+from tuner.words import is_defined, listing, number
 
 
 def plain(value: Any, digits: int = 6) -> str:
@@ -50,18 +29,6 @@ def digits_for(values: Iterable[Any], digits: int = 3) -> int:
     if not 0 < spread < math.inf:
         return digits
     return min(15, max(digits, digits - 1 + math.floor(math.log10(max(map(abs, figures)) / spread))))
-
-
-def percent(share: float | None, decimals: int = 1) -> str:
-    """A share as a percentage that never rounds to none or all unless it is."""
-    if share is None or math.isnan(share):
-        return UNDEFINED
-    step = 10.0**-decimals
-    if 0 < 100 * share < step / 2:
-        return f"<{step:.{decimals}f}%"
-    if 1e-9 < 100 - 100 * share < step / 2:
-        return f">{100 - step:.{decimals}f}%"
-    return f"{100 * share:,.{decimals}f}%".replace("-", "−")
 
 
 def count(amount: float, noun: str) -> str:
@@ -91,37 +58,3 @@ def names(items: Sequence[str], most: int = 5) -> str:
 
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    meaning: str
-    is_share: bool = False
-    higher_is_better: bool = False
-
-    def show(self, value: float | None, digits: int = 3) -> str:
-        if self.higher_is_better and value is not None:  # a scale that ends at 1, where tiny figures mean nothing
-            return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−") if is_defined(value) else UNDEFINED
-        return percent(value, digits - 2) if self.is_share else number(value, digits)
-
-    def show_gap(self, value: float) -> str:
-        """A difference of two figures; that of two percentages is in points."""
-        return number(100 * value if self.is_share else value, 2)
-
-
-METRICS = {
-    "brier": Metric(METRIC_NAMES["brier"], "the mean squared gap between predicted probabilities and what happened"),
-    "error_rate": Metric(METRIC_NAMES["error_rate"], "the share of rows put in the wrong class", is_share=True),
-    "log_loss": Metric(
-        METRIC_NAMES["log_loss"], "the mean of minus the log of the probability given to the true class"
-    ),
-    "auc": Metric(
-        METRIC_NAMES["auc"], "the chance that a row of a class outranks a row outside it", higher_is_better=True
-    ),
-    "rmse": Metric(METRIC_NAMES["rmse"], "the typical size of a miss, with large misses counting extra"),
-    "mae": Metric(METRIC_NAMES["mae"], "the average size of a miss"),
-    "r_squared": Metric(
-        METRIC_NAMES["r_squared"], "the share of the target's variance that is explained", higher_is_better=True
-    ),
-}

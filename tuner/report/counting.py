@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from tuner.stats import Sample, score, share_estimate
+from tuner.metrics import METRICS
+from tuner.stats import Sample, share_estimate
+from tuner.task import task_of
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray | float) -> np.ndarray:
@@ -20,8 +22,8 @@ class Ranking:
     """What is flagged at each threshold of one class's probability. Needs rows both in and out of the class."""
 
     def __init__(self, probability: np.ndarray, in_class: np.ndarray, weight: np.ndarray) -> None:
-        as_two_classes = Sample(in_class.astype(int), 2, weight)
-        self.auc = score("auc", as_two_classes, np.column_stack([1 - probability, probability]))
+        as_two_classes = Sample(in_class.astype(int), task_of(2), weight)
+        self.auc = METRICS["auc"].score(as_two_classes, np.column_stack([1 - probability, probability]))
         negated, place = np.unique(-probability, return_inverse=True)
         # Falling thresholds, after a first that flags nothing.
         self._thresholds = np.r_[np.inf, -negated]
@@ -75,7 +77,7 @@ def calibration(stated: np.ndarray, happened: np.ndarray, weight: np.ndarray) ->
     """The share that came true, with its interval, in groups of rows that were given similar probabilities."""
     group, records = _tenths(stated), []
     for own in (group == index for index in range(group.max() + 1)):
-        sample = Sample(happened[own], 2, weight[own])
+        sample = Sample(happened[own], task_of(2), weight[own])
         observed = share_estimate(sample, happened[own])
         records.append([sample.mean(stated[own]), observed.value, observed.low, observed.high, len(sample)])
     return pd.DataFrame(records, columns=["predicted", "observed", "low", "high", "rows"])

@@ -1,7 +1,7 @@
 """The terms that a report uses, for a reader who has not run it."""
 
+from tuner.metrics import METRICS
 from tuner.presentation.folder import RunFolder
-from tuner.presentation.wording import METRICS
 from tuner.words import capital
 
 GENERAL = {
@@ -25,5 +25,5 @@ CLASSIFICATION = {
 
 def glossary(run: RunFolder) -> dict[str, str]:
     used = {name for figures in run.summary["scores"]["forest"].values() for name in figures or {}}
-    metrics = {capital(metric.name): f"{capital(metric.meaning)}." for name, metric in METRICS.items() if name in used}
+    metrics = {capital(metric.label): f"{capital(metric.meaning)}." for name, metric in METRICS.items() if name in used}
     return GENERAL | metrics | (CLASSIFICATION if run.classes else {})

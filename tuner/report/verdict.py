@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from tuner.metrics import METRICS
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.outcome import RELATIONS, Outcome
-from tuner.presentation.wording import METRICS, count, is_defined, percent, plain, quote, sentences
-from tuner.stats import as_loss, squared_metric
-from tuner.words import PART_NAMES, capital, listing
+from tuner.presentation.wording import count, plain, quote, sentences
+from tuner.words import PART_NAMES, capital, is_defined, listing, percent
 
 NOTABLE_GAP = 0.05  # of a baseline's loss
 
@@ -43,7 +43,7 @@ def verdict(run: RunFolder) -> Verdict:
     return Verdict(
         title=run.details.get("title") or run.details["name"],
         subject=_subject(run),
-        metric=f"{capital(PART_NAMES[run.part])} {run.metric.name}",
+        metric=f"{capital(PART_NAMES[run.part])} {run.metric.label}",
         value=show(headline["value"]),
         interval=interval,
         optimistic=headline["optimistic"],
@@ -78,7 +78,7 @@ def _meaning(run: RunFolder) -> str:
     best = "1 is perfect" if metric.higher_is_better else "0 is perfect"
     undefined = "It is undefined here, for want of rows to score it on." * (run.summary["headline"]["value"] is None)
     return sentences(
-        f"The {metric.name} is {metric.meaning}{scale}; {best}.", undefined, _against_constant(run), _aside(run)
+        f"The {metric.label} is {metric.meaning}{scale}; {best}.", undefined, _against_constant(run), _aside(run)
     )
 
 
@@ -161,7 +161,7 @@ def _linear(run: RunFolder) -> Finding:
         "level": "Yes, as far as these rows show",
     }
     detail = _comparison(run, "linear", "Logistic regression" if run.classes else "Linear regression")
-    squared = squared_metric(len(run.classes))  # choosing settings by the error rate flatters it too much
+    squared = run.task.squared_metric  # choosing settings by the error rate flatters it too much
     # Neither a wide interval nor a lucky draw of held-out rows may pass off a far worse model as an equal.
     if outcome == "level" and _linear_trails(run, run.summary["metric"], run.part):
         answers["level"] = "Too uncertain to tell"
@@ -169,7 +169,7 @@ def _linear(run: RunFolder) -> Finding:
         answers["level"] = "On these rows only"
         theirs, ours = (METRICS[squared].show(run.score(model, squared, "oob")) for model in ("linear", "forest"))
         detail += (
-            f" On the training rows its cross-validated {METRICS[squared].name} is {theirs}, "
+            f" On the training rows its cross-validated {METRICS[squared].label} is {theirs}, "
             f"against {ours} for the forest out of bag."
         )
     return Finding("Would a linear model do as well?", answers.get(outcome, "Cannot tell"), detail, outcome)
@@ -179,7 +179,7 @@ def _linear_trails(run: RunFolder, metric: str, part: str) -> bool:
     ours, theirs = run.score("forest", metric, part), run.score("linear", metric, part)
     if ours is None or theirs is None:
         return False
-    ours, theirs = as_loss(metric, ours), as_loss(metric, theirs)
+    ours, theirs = METRICS[metric].as_loss(ours), METRICS[metric].as_loss(theirs)
     return theirs - ours > NOTABLE_GAP * theirs
 
 

@@ -4,8 +4,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from tuner.metrics import METRICS
 from tuner.presentation.outcome import RELATIONS, outcome_of
-from tuner.words import METRIC_NAMES, PART_NAMES, capital, figure, model_name
+from tuner.words import PART_NAMES, capital, figure, model_name
 
 
 def as_text(summary: dict[str, Any], report: Path) -> str:
@@ -33,7 +34,7 @@ def _lines(summary: dict[str, Any], report: Path) -> list[tuple[str, str]]:
     lines = [
         ("Target", f"{summary['target']} ({summary['task']})"),
         ("Chosen", ", ".join(f"{key} {value}" for key, value in summary["chosen"].items())),
-        (capital(METRIC_NAMES[metric]), score),
+        (capital(METRICS[metric].label), score),
     ]
     for model, gap in summary["differences"].items():
         relation = RELATIONS.get(outcome_of(gap["low"], gap["high"]))

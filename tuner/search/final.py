@@ -1,56 +1,45 @@
-"""The chosen forest: grown, scored on every row, and for `final.rows: all` grown again on them all."""
-
-from dataclasses import dataclass
+"""The forests that are scored on every row: the chosen one, and the untuned one that it has to beat."""
 
 import numpy as np
 
-from forest import Dataset, Schema, Settings, Trees
-from tuner.search.study import Study, encode, training_schema
-from tuner.stats import tree_noise
+from forest import Dataset, Settings, Tally, Trees, staged_predictions
+from tuner.execution import Resources
+from tuner.execution.resuming import running_sums
+from tuner.problem import Problem
+from tuner.search.iterations import Curve
+
+ROW_TREES_IN_A_STEP = 2**24  # of scoring a grown forest: a second or two
 
 
-@dataclass(frozen=True, eq=False)
-class Forest:
-    settings: Settings
-    trees: Trees
-    schema: Schema
-    dataset: Dataset
+def grow_final(dataset: Dataset, settings: Settings, size: int, time_part: float, resources: Resources) -> Trees:
+    blocks = resources.time.allowance("final.iterations", time_part).blocks(range(size))
+    parts = [resources.workers.grow(dataset, settings, block, "Growing the final forest") for block in blocks]
+    return parts[0] if len(parts) == 1 else Trees.join(parts.pop(0) for _ in range(len(parts)))  # frees each
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """What is known of the final forest as it was scored."""
-
-    trees: int
-    predictions: np.ndarray  # for every row; a training row's is out of bag
-    noise: float  # the variance between its trees
-
-
-def time_part(study: Study) -> float:
-    """The part of its usual time that a stage may take, so as to leave enough for growing the forest again."""
-    return 0.5 if study.config.final.rows == "all" else 1.0
-
-
-def grow_final(study: Study, settings: Settings, size: int) -> Forest:
-    blocks = study.clock.allowance("final", time_part(study)).blocks(range(size), study.workers.threads)
-    parts = (study.workers.grow(study.dataset, settings, block, "Growing the final forest") for block in blocks)
-    trees = Trees.join(parts) if study.clock.is_limited else next(parts)  # joining a lone block would only copy it
-    study.record_trees("final.iterations", "the final forest", size, len(trees))
-    return Forest(settings, trees, study.schema, study.dataset)
+def score_final(dataset: Dataset, settings: Settings, trees: Trees, resources: Resources) -> Tally:
+    """What a sweep would tally for all rows, from the grown trees."""
+    step = max(8, ROW_TREES_IN_A_STEP // dataset.n_rows)
+    with resources.progress.stage("Scoring the final forest", len(trees)) as advance:
+        saved, on_block = running_sums(resources.checkpoints, dataset, ("score", settings), len(trees), advance)
+        total, start = (Tally.from_arrays(saved), int(saved["trees"])) if saved else (None, 0)
+        for first in range(start, len(trees), step):
+            end = min(first + step, len(trees))
+            (more,) = staged_predictions(trees, dataset, settings, [end], True, resources.threads, start=first)
+            total = Tally.total([total, more] if total else [more])
+            on_block(end, total.arrays() | {"trees": np.array(end)})
+    assert total is not None
+    return total
 
 
-def score_final(study: Study, forest: Forest) -> Fit:
-    tally = study.workers.score(study.dataset, forest.settings, forest.trees, "Scoring the final forest")
-    return Fit(len(forest.trees), tally.predictions(), tree_noise(study.whole, tally.tree_variance()))
-
-
-def refit_on_all_rows(study: Study, forest: Forest) -> Forest:
-    every_row = np.ones(len(study.table), bool)
-    if study.split.train.all():
-        return forest
-    if training_schema(study.table.predictors, every_row) == study.schema:
-        schema, dataset = study.schema, study.dataset.with_train(every_row)
-    else:  # the held-out rows bring levels of their own
-        schema, dataset = encode(study.table, every_row, study.workers.threads)
-    trees = study.workers.grow(dataset, forest.settings, range(len(forest.trees)), "Growing it again on all rows")
-    return Forest(forest.settings, trees, schema, dataset)
+def untuned_forest(
+    problem: Problem, settings: Settings, wanted: int, curve: Curve, resources: Resources
+) -> tuple[np.ndarray, int]:
+    """Its predictions and its size. By default the iterations curve has grown its first trees already."""
+    goes_on = curve.settings == settings and curve.trees <= wanted and problem.plan.fold is None
+    tallies, size = ([curve.tallies[0]], curve.trees) if goes_on else ([], 0)
+    for block in resources.time.allowance("baseline.iterations").blocks(range(size, wanted)):
+        label = "Growing the untuned forest"
+        more = resources.workers.sweep(problem.dataset, settings, settings.grid, block, None, True, label)
+        tallies, size = [Tally.total([more, *tallies])], block.stop
+    return tallies[0].predictions(), size

@@ -1,18 +1,22 @@
 """Error against the number of trees, from one growing forest: its first t trees are the forest of size t."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import count, pairwise, takewhile
+from typing import Any
 
 from forest import Settings, Tally
 from tuner.config import values_of
-from tuner.search.clock import FEWEST_TREES
-from tuner.search.scorer import Scorer
-from tuner.search.sizes import CURVE_TOLERANCE, ELBOW_TOLERANCE, MOST_AUTO_TREES, Convergence
-from tuner.search.study import Study
+from tuner.execution import Resources
+from tuner.problem import Problem
+from tuner.search.convergence import Convergence
+from tuner.search.scorer import TallyScorer
 
+ELBOW_TOLERANCE = 0.01
+CURVE_TOLERANCE = 0.0075
 FIRST_GOAL = 50  # trees from which `auto` first estimates how many it needs
+MOST_AUTO_TREES = 1000
 _STEPS = (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)
 
 
@@ -29,28 +33,38 @@ class Curve:
 
     @property
     def elbow(self) -> int | None:
-        """The first point within the tolerance of an endless forest."""
+        """The first point within the tolerance of the limit."""
         return next((trees for trees in self.points if trees >= self.convergence.trees_within(ELBOW_TOLERANCE)), None)
 
 
-def sweep_iterations(study: Study, settings: Settings) -> Curve:
+def sweep_iterations(problem: Problem, settings: Settings, asked: Any, resources: Resources) -> Curve:
+    """`asked` is the config's `forest.iterations`."""
     # Without folds every row is tallied, so that the untuned baseline can carry on from these trees.
-    scorer = Scorer(study, tally_every_row=study.split.fold is None)
-    curve, allowance, started = Curve(settings), study.clock.allowance("iterations"), study.clock.now()
-    while planned := _next_points(study, curve):
-        with closing(_grow(study, scorer, curve, planned)) as growth:
-            for step, _ in zip([end - start for start, end in pairwise(planned)] + [0], growth, strict=True):
-                seconds_each = (study.clock.now() - started) / curve.trees
-                if curve.trees >= FEWEST_TREES and allowance.affords(step, seconds_each) < step:
-                    study.pinned["forest.iterations"] = list(curve.points)
-                    study.notes.append(f"To keep to the time budget, the iterations curve ends at {curve.trees:,}.")
-                    return curve
+    scorer = TallyScorer(problem, tally_every_row=problem.plan.fold is None)
+    curve, allowance = Curve(settings), resources.time.allowance("forest.iterations")
+    while planned := _next_sizes(asked, curve):
+        ranges = [range(start, end) for start, end in pairwise([curve.trees, *planned])]
+        with ExitStack() as stack:
+            streams = [
+                resources.workers.stages(
+                    fold.dataset, settings, settings.grid, ranges, fold.scored, True, "Sweeping iterations"
+                )
+                for fold in scorer.folds
+            ]
+            for stream in streams:
+                stack.enter_context(closing(stream))
+            for size, *blocks in zip(allowance.sizes(planned), *streams, strict=False):
+                for block, earlier in zip(blocks, curve.tallies, strict=False):
+                    block += earlier
+                point = scorer.point(blocks)
+                curve.points[size], curve.tallies, curve.convergence = point.figures, blocks, point.convergence
+        if curve.trees < planned[-1]:
+            break
     return curve
 
 
-def _next_points(study: Study, curve: Curve) -> list[int]:
+def _next_sizes(asked: Any, curve: Curve) -> list[int]:
     """The sizes still to score: none once the curve is whole."""
-    asked = study.config.forest.iterations
     if asked == "auto":
         needed = curve.convergence.trees_within(CURVE_TOLERANCE) if curve.points else FIRST_GOAL
         goal = next(size for size in _round_sizes() if size >= min(needed, MOST_AUTO_TREES))
@@ -66,22 +80,3 @@ def _round_sizes() -> Iterator[int]:
     yield 5
     for power in count():
         yield from (step * 10**power for step in _STEPS)
-
-
-def _grow(study: Study, scorer: Scorer, curve: Curve, sizes: list[int]) -> Generator[None]:
-    """Extend the curve, pausing after each point."""
-    ranges = [range(start, end) for start, end in pairwise([curve.trees, *sizes])]
-    settings, label = curve.settings, "Sweeping iterations"
-    with ExitStack() as stack:
-        streams = [
-            study.workers.stages(fold.dataset, settings, settings.grid, ranges, fold.scored, True, label)
-            for fold in scorer.folds
-        ]
-        for stream in streams:
-            stack.enter_context(closing(stream))
-        for size, *blocks in zip(sizes, *streams, strict=True):
-            for block, earlier in zip(blocks, curve.tallies, strict=False):
-                block += earlier
-            point = scorer.point(blocks)
-            curve.points[size], curve.tallies, curve.convergence = point.figures, blocks, point.convergence
-            yield

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from forest import Dataset, Tally
-from tuner import stats
-from tuner.search.sizes import Convergence
-from tuner.search.study import Study
+from tuner.metrics import metrics_for
+from tuner.problem import Problem
+from tuner.search.convergence import Convergence, least_loss, limit_estimate, limit_losses, tree_noise
+from tuner.stats import Estimate, mean_estimate
+from tuner.stats.subsamples import at_most
 
 
-class Fold(NamedTuple):
+class TalliedFold(NamedTuple):
     dataset: Dataset
     scored: np.ndarray  # the mask to tally
     positions: dict[str, np.ndarray]  # where each part's rows stand in the tally
@@ -24,31 +26,34 @@ class Point:
 
     figures: dict[str, float]  # columns of a curve's CSV file
     losses: np.ndarray  # per row, with the metric's loss as their mean
-    endless_losses: np.ndarray | None  # per row, the Brier score or squared error of an endless forest
+    limit_losses: np.ndarray | None  # per row, the Brier score or squared error in the limit of many trees
     convergence: Convergence
 
 
-class Scorer:
+class TallyScorer:
     """With folds, each validation row is scored by the fold that left it out, and out-of-bag rows by the last fold."""
 
-    def __init__(self, study: Study, most_rows: int | None = None, tally_every_row: bool = False) -> None:
-        self._study = study
-        rotations = study.split.rotations()
-        everything = np.ones(study.dataset.n_rows, bool)
-        validation = np.logical_or.reduce([held for _, held in rotations])
-        oob, validation = (_thinned(rows, most_rows, study.config.seed) for rows in (rotations[-1][0], validation))
-        self.folds: list[Fold] = []
+    def __init__(self, problem: Problem, most_rows: int | None = None, tally_every_row: bool = False) -> None:
+        self._problem = problem
+        folds = problem.plan.folds
+        everything = np.ones(problem.dataset.n_rows, bool)
+        validation = np.logical_or.reduce([held for _, held in folds])
+        oob, validation = (_thinned(rows, most_rows, problem.seed) for rows in (folds[-1][0], validation))
+        self.folds: list[TalliedFold] = []
         rows: dict[str, list[np.ndarray]] = {}
-        for number, (train, held) in enumerate(rotations, 1):
-            masks = {"oob": oob if number == len(rotations) else ~everything, "validation": held & validation}
+        for number, (train, held) in enumerate(folds, 1):
+            masks = {"oob": oob if number == len(folds) else ~everything, "validation": held & validation}
             scored = everything if tally_every_row else masks["oob"] | masks["validation"]
-            dataset = study.dataset if study.split.fold is None else study.dataset.with_train(train)
-            self.folds.append(Fold(dataset, scored, {part: np.flatnonzero(masks[part][scored]) for part in masks}))
+            dataset = problem.dataset if problem.plan.fold is None else problem.dataset.with_train(train)
+            self.folds.append(
+                TalliedFold(dataset, scored, {part: np.flatnonzero(masks[part][scored]) for part in masks})
+            )
             for part, mask in masks.items():
                 rows.setdefault(part, []).append(np.flatnonzero(mask))
-        samples = {part: study.whole.take(np.concatenate(indices)) for part, indices in rows.items()}
+        samples = {part: problem.whole.take(np.concatenate(indices)) for part, indices in rows.items()}
         self._samples = {part: sample for part, sample in samples.items() if len(sample)}
-        self.choice_sample = samples[study.config.choose_on]
+        self.choice_sample = samples[problem.plan.choose_on]
+        self._least_loss = least_loss(problem.samples["oob"])
 
     @property
     def tallied_rows(self) -> int:
@@ -56,7 +61,7 @@ class Scorer:
 
     def point(self, tallies: Sequence[Tally], numvars: int = 0, rule: int = 0) -> Point:
         """Score the grid point with these indices, given each fold's tally."""
-        study, choose_on = self._study, self._study.config.choose_on
+        problem, choose_on = self._problem, self._problem.plan.choose_on
         pieces = {part: self._pieces(tallies, part, numvars, rule) for part in self._samples}
 
         def by_part(read: Callable[[Tally], np.ndarray]) -> dict[str, np.ndarray]:
@@ -65,22 +70,24 @@ class Scorer:
         predictions, counts = by_part(Tally.predictions), by_part(lambda tally: tally.counts)
         figures = {"oob": np.nan, "validation": np.nan, "oob_rows": int(np.count_nonzero(counts["oob"]))}
         for part, sample in self._samples.items():
-            figures |= _with_interval(part, stats.estimate(study.metric, sample, predictions[part]))
-            for metric in stats.metrics_for(sample.n_classes):
-                if metric not in (study.metric, "auc"):  # sorting for an AUC would cost more than all the rest
-                    figures[f"{part}_{metric}"] = stats.score(metric, sample, predictions[part])
-        losses = stats.loss_terms(study.metric, self.choice_sample, predictions[choose_on])
+            figures |= _with_interval(part, problem.metric.estimate(sample, predictions[part]))
+            for metric in metrics_for(problem.task):
+                if metric.is_in_curves and metric is not problem.metric:
+                    figures[f"{part}_{metric.name}"] = metric.score(sample, predictions[part])
+        losses = problem.metric.loss_terms(self.choice_sample, predictions[choose_on])
         if not tallies[0].has_spread:
             return Point(figures, losses, None, Convergence())
 
         variances = by_part(Tally.tree_variance)
-        spreads = {part: (self._samples[part], predictions[part], variances[part], counts[part]) for part in counts}
-        if study.metric_is_squared:
-            for part, spread in spreads.items():
-                figures |= _with_interval(f"{part}_endless", stats.endless_estimate(*spread))
-        endless = stats.endless_losses(*spreads[choose_on])
-        noise = stats.tree_noise(self.choice_sample, variances[choose_on])
-        return Point(figures, losses, endless, Convergence(noise, max(self.mean(endless), study.least_loss)))
+        limits = {
+            part: limit_losses(sample, predictions[part], variances[part], counts[part])
+            for part, sample in self._samples.items()
+        }
+        if problem.metric_is_squared:
+            for part, sample in self._samples.items():
+                figures |= _with_interval(f"{part}_endless", limit_estimate(sample, limits[part]))
+        noise, limit = tree_noise(self.choice_sample, variances[choose_on]), self.mean(limits[choose_on])
+        return Point(figures, losses, limits[choose_on], Convergence(noise, max(limit, self._least_loss)))
 
     def mean(self, losses: np.ndarray) -> float:
         """Over the rows of the choice that have a loss; NaN if none has."""
@@ -90,7 +97,7 @@ class Scorer:
 
     def is_worse(self, losses: np.ndarray, best: np.ndarray) -> bool:
         """Whether the paired interval of the difference lies above zero, or there is no row to judge by."""
-        gap = stats.mean_estimate(self.choice_sample, np.subtract(losses, best, dtype=np.float64))
+        gap = mean_estimate(self.choice_sample, np.subtract(losses, best, dtype=np.float64))
         return bool(gap.low > 0 or np.isnan(gap.value))
 
     def _pieces(self, tallies: Sequence[Tally], part: str, numvars: int, rule: int) -> list[Tally]:
@@ -107,14 +114,11 @@ def _joined(arrays: list[np.ndarray]) -> np.ndarray:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def _with_interval(name: str, estimate: stats.Estimate) -> dict[str, float]:
+def _with_interval(name: str, estimate: Estimate) -> dict[str, float]:
     return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
 
 
 def _thinned(mask: np.ndarray, most: int | None, seed: int) -> np.ndarray:
-    rows = np.flatnonzero(mask)
-    if most is None or len(rows) <= most:
-        return mask
     kept = np.zeros(len(mask), bool)
-    kept[np.random.default_rng(seed).choice(rows, most, replace=False)] = True
+    kept[at_most(np.flatnonzero(mask), most or len(mask), seed)] = True
     return kept

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from forest import Grid, Settings, StopRule
-from tuner.config import values_of
+from tuner.config import FOREST_SETTINGS, Config, values_of
 from tuner.errors import UserError
-from tuner.search.study import Study
+from tuner.problem import Problem
+from tuner.task import Task
 
-FREE_KEYS = ("numvars", *StopRule._fields)  # one pass scores all their values
-PASS_KEYS = ("min_leaf", "max_leaves", "criterion", "sample_fraction", "replace", "class_weight", "combine")
+KEYS = tuple(setting.name for setting in FOREST_SETTINGS if setting.name != "iterations")
+PASS_KEYS = tuple(setting.name for setting in FOREST_SETTINGS if not setting.in_one_pass)
 NUMVARS_STEP = 1.5  # between neighbouring values of `numvars: auto`, unless that makes too many
 MOST_AUTO_NUMVARS = 12
 AUTO_LSIZES = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
@@ -30,6 +31,7 @@ class Space:
     start: Settings  # for the iterations curve
     untuned: Settings
     most_numvars: int  # the predictors that vary among the training rows
+    notes: tuple[str, ...] = ()  # on values that were asked for and are not tried
 
     def __len__(self) -> int:
         return len(self.families) * len(self.grid.numvars) * len(self.grid.rules)
@@ -43,23 +45,29 @@ def at(family: Settings, numvars: int, rule: StopRule) -> Settings:
     return replace(family, numvars=numvars, **rule._asdict())
 
 
-def describe(settings: Settings, classes: tuple[str, ...]) -> dict[str, Any]:
+def describe(settings: Settings, task: Task) -> dict[str, Any]:
     """Settings as a config would spell them."""
-    keys = {key: getattr(settings, key) for key in (*FREE_KEYS, *PASS_KEYS)}
+    keys = {key: getattr(settings, key) for key in KEYS}
     if isinstance(settings.class_weight, tuple):
-        keys["class_weight"] = dict(zip(classes, settings.class_weight, strict=True))
+        keys["class_weight"] = dict(zip(task.classes, settings.class_weight, strict=True))
     return keys
 
 
-def plan_space(study: Study) -> Space:
-    forest, tuning = study.config.forest, study.config.tuning
-    usable = _varying_columns(study)
-    usual = "sqrt" if study.table.classes else "third"
-    numvars = _numvars(study, usable, usual)
-    lsizes = _auto_lsizes(study.training_rows, tuning.min_lsize) if forest.lsize == "auto" else values_of(forest.lsize)
+def plan_space(problem: Problem, config: Config) -> Space:
+    forest, tuning = config.forest, config.tuning
+    usable = _varying_columns(problem)
+    usual = problem.task.usual_numvars
+    asked = _asked_numvars(config, problem.dataset.n_columns, usable, usual)
+    numvars, notes = tuple(sorted({_counted(value, usable) for value in asked})), []
+    if isinstance(asked[-1], int) and asked[-1] > usable:
+        reason = "only so many predictors vary among the training rows"
+        notes.append(f"numvars stops at {usable:,}, not {asked[-1]:,}: {reason}.")
+    lsizes = (
+        _auto_lsizes(problem.training_rows, tuning.min_lsize) if forest.lsize == "auto" else values_of(forest.lsize)
+    )
     depths = sorted(values_of(forest.depth), key=lambda depth: -(depth or math.inf))  # the laxest rule first
     rules = tuple(StopRule(*rule) for rule in product(lsizes, depths, map(float, values_of(forest.variance))))
-    families = _families(study)
+    families = _families(problem, config)
     start = _counted(usual if tuning.start_numvars == "auto" else tuning.start_numvars, usable)
     if tuning.start_numvars == "auto" and len(numvars) == 1:
         start = numvars[0]
@@ -68,8 +76,9 @@ def plan_space(study: Study) -> Space:
         Grid(numvars, rules),
         raced=frozenset(key for key in ("numvars", "lsize") if getattr(forest, key) == "auto"),
         start=at(families[0], start, rules[0]),
-        untuned=Settings(_counted(usual, usable), criterion=_criterion(study, "auto"), seed=study.config.seed),
+        untuned=Settings(_counted(usual, usable), criterion=problem.task.usual_criterion, seed=problem.seed),
         most_numvars=usable,
+        notes=tuple(notes),
     )
 
 
@@ -79,15 +88,15 @@ def spread(most: int, step: float, at_most: int) -> tuple[int, ...]:
     return tuple(sorted({round(value) for value in np.geomspace(1, most, count)} | set(range(1, min(most, 3) + 1))))
 
 
-def _varying_columns(study: Study) -> int:
+def _varying_columns(problem: Problem) -> int:
     """Columns with two values among the training rows, a gap being a value."""
-    values, rows = study.dataset.values, np.flatnonzero(study.split.train)
+    values, rows = problem.dataset.values, np.flatnonzero(problem.dataset.train)
     first, constant = values[rows[0]], np.arange(values.shape[1])
     for block in np.split(rows, range(256, len(rows), 65_536)):  # most columns are settled by the first few rows
-        cells = values[np.ix_(block, constant)]
-        constant = constant[((cells == first[constant]) | (np.isnan(cells) & np.isnan(first[constant]))).all(axis=0)]
+        some = values[np.ix_(block, constant)]
+        constant = constant[((some == first[constant]) | (np.isnan(some) & np.isnan(first[constant]))).all(axis=0)]
     if len(constant) == values.shape[1]:
-        raise UserError(f"No predictor in {study.table.source} varies among the training rows. Add one that does.")
+        raise UserError(f"No predictor in {problem.source} varies among the training rows. Add one that does.")
     return values.shape[1] - len(constant)
 
 
@@ -96,21 +105,15 @@ def _counted(numvars: int | str, usable: int) -> int:
     return words[numvars] if isinstance(numvars, str) else min(numvars, usable)
 
 
-def _numvars(study: Study, usable: int, usual: str) -> tuple[int, ...]:
-    asked = study.config.forest.numvars
+def _asked_numvars(config: Config, columns: int, usable: int, usual: str) -> tuple[int | str, ...]:
+    asked = config.forest.numvars
     if asked == "auto":
         default = _counted(usual, usable)
         values = spread(usable, NUMVARS_STEP, MOST_AUTO_NUMVARS)
         apart = (value for value in values if value == usable or abs(math.log(value / default)) > 0.15)
-        most = study.config.tuning.max_numvars
+        most = config.tuning.max_numvars
         return tuple(value for value in sorted({1, default, *apart}) if most == "auto" or value <= most)
-    wanted = tuple(range(1, study.dataset.n_columns + 1)) if asked == "sweep" else values_of(asked)
-    if isinstance(wanted[-1], int) and wanted[-1] > usable:
-        study.notes.append(
-            f"numvars stops at {usable:,}, not {wanted[-1]:,}: only so many predictors vary among the training rows."
-        )
-        study.progress.note(study.notes[-1])
-    return tuple(sorted({_counted(value, usable) for value in wanted}))
+    return tuple(range(1, columns + 1)) if asked == "sweep" else values_of(asked)
 
 
 def _auto_lsizes(rows: int, least: int | str) -> tuple[int, ...]:
@@ -120,19 +123,16 @@ def _auto_lsizes(rows: int, least: int | str) -> tuple[int, ...]:
     return lsizes if isinstance(least, str) else (least, *(lsize for lsize in lsizes if lsize > least))
 
 
-def _families(study: Study) -> tuple[Settings, ...]:
+def _families(problem: Problem, config: Config) -> tuple[Settings, ...]:
     families = []
-    for values in product(*(values_of(getattr(study.config.forest, key)) for key in PASS_KEYS)):
+    for values in product(*(values_of(getattr(config.forest, key)) for key in PASS_KEYS)):
         keys = dict(zip(PASS_KEYS, values, strict=True))
-        keys["criterion"] = _criterion(study, keys["criterion"])
+        if keys["criterion"] == "auto":
+            keys["criterion"] = problem.task.usual_criterion
         if keys["sample_fraction"] == "auto":
             keys["sample_fraction"] = 1.0 if keys["replace"] else FRACTION_WITHOUT_REPLACEMENT
         if isinstance(keys["class_weight"], dict):
-            by_index = {study.table.class_index(name): weight for name, weight in keys["class_weight"].items()}
-            keys["class_weight"] = tuple(by_index.get(index, 1.0) for index in range(len(study.table.classes)))
-        families.append(Settings(numvars=1, seed=study.config.seed, **keys))
+            by_index = {problem.task.class_index(name): weight for name, weight in keys["class_weight"].items()}
+            keys["class_weight"] = tuple(by_index.get(index, 1.0) for index in range(problem.task.n_classes))
+        families.append(Settings(numvars=1, seed=problem.seed, **keys))
     return tuple(dict.fromkeys(families))
-
-
-def _criterion(study: Study, criterion: str) -> str:
-    return criterion if criterion != "auto" else "gini" if study.table.classes else "squared_error"

@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 
 from forest import Grid, Settings, Tally, in_order
-from tuner.search.scorer import Scorer
-from tuner.search.sizes import Convergence
+from tuner.execution import Resources
+from tuner.search.convergence import Convergence
+from tuner.search.scorer import TallyScorer
 from tuner.search.space import at
-from tuner.search.study import Study
 
 
 @dataclass(eq=False)
@@ -23,24 +23,24 @@ class Trial:
     convergence: Convergence
     loss: float  # what the choice minimises; infinite when undefined
     losses: np.ndarray | None  # its terms per row; None once the setting cannot tie with the best
-    endless_losses: np.ndarray | None  # what the race goes by
+    limit_losses: np.ndarray | None  # what the race goes by
 
 
 @dataclass(frozen=True)
 class SweepPlan:
-    scorer: Scorer
+    scorer: TallyScorer
     spread: bool  # whether to tally the variance between trees
     is_raced: bool
-    by_endless: bool  # whether a setting's loss is taken to be its endless forest's
+    by_limit: bool  # whether a setting's loss is taken to be its limit with many trees
     keeps_tallies: bool  # or else, for want of memory, each round grows its earlier trees again
 
 
 class Sweep:
     """Its numbers do not depend on how it is cut into rounds and passes, because tallies add exactly."""
 
-    def __init__(self, study: Study, plan: SweepPlan, family: Settings, grid: Grid) -> None:
+    def __init__(self, plan: SweepPlan, family: Settings, grid: Grid, resources: Resources) -> None:
         self.family, self.grid = family, grid
-        self._study, self._plan = study, plan
+        self._plan, self._resources = plan, resources
         self._tallies: list[Tally] = []
         self._tallied_trees = 0
 
@@ -63,18 +63,20 @@ class Sweep:
         self.grid, self._tallies = grid, [tally.subset(numvars, rules) for tally in self._tallies]
 
     def _passes(self) -> list[Grid]:
-        study, plan = self._study, self._plan
+        plan, resources = self._plan, self._resources
         if plan.keeps_tallies:
             return [self.grid]
-        holders = 2 * study.workers.threads + 1  # tallies get half of the spare memory, and the trials' losses the rest
-        return study.memory.passes(study.dataset, self.grid, plan.scorer.tallied_rows, plan.spread, holders)
+        holders = 2 * resources.threads + 1  # tallies get half of the spare memory, and the trials' losses the rest
+        return resources.memory.passes(
+            plan.scorer.folds[0].dataset, self.grid, plan.scorer.tallied_rows, plan.spread, holders
+        )
 
     def _tally(self, grid: Grid, trees: int) -> list[Tally]:
         if trees == self._tallied_trees:
             return self._tallies
         new, spread = range(self._tallied_trees, trees), self._plan.spread
         tallies = [
-            self._study.workers.sweep(fold.dataset, self.family, grid, new, fold.scored, spread, "Sweeping numvars")
+            self._resources.workers.sweep(fold.dataset, self.family, grid, new, fold.scored, spread, "Sweeping numvars")
             for fold in self._plan.scorer.folds
         ]
         for tally, earlier in zip(tallies, self._tallies, strict=False):
@@ -84,15 +86,15 @@ class Sweep:
         return tallies
 
     def _score(self, grid: Grid, tallies: list[Tally], trees: int) -> Iterator[Trial]:
-        scorer, by_endless = self._plan.scorer, self._plan.by_endless
+        scorer, by_limit = self._plan.scorer, self._plan.by_limit
 
         def trial(indices: tuple[int, int]) -> Trial:
             point = scorer.point(tallies, *indices)
-            endless = point.endless_losses if self._plan.is_raced else None
-            losses = endless if by_endless and endless is not None else point.losses
-            figures = {name: value for name, value in point.figures.items() if by_endless or "endless" not in name}
+            limit = point.limit_losses if self._plan.is_raced else None
+            losses = limit if by_limit and limit is not None else point.losses
+            figures = {name: value for name, value in point.figures.items() if by_limit or "endless" not in name}
             settings = at(self.family, grid.numvars[indices[0]], grid.rules[indices[1]])
             loss = float(np.nan_to_num(scorer.mean(losses), nan=np.inf))
-            return Trial(settings, trees, figures, point.convergence, loss, losses, endless)
+            return Trial(settings, trees, figures, point.convergence, loss, losses, limit)
 
-        return in_order(trial, product(range(len(grid.numvars)), range(len(grid.rules))), self._study.workers.threads)
+        return in_order(trial, product(range(len(grid.numvars)), range(len(grid.rules))), self._resources.threads)

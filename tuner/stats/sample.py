@@ -1,19 +1,22 @@
 """The rows that a figure is computed on, and how they were drawn."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+
+from tuner.task import Regression, Task
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Build one for the whole table, `take` each part once, and reuse it: it caches what it derives."""
 
-    target: np.ndarray  # a class index, or a float where n_classes is 0
-    n_classes: int = 0
+    target: np.ndarray  # as the task codes it
+    task: Task = field(default_factory=Regression)
     weight: np.ndarray | None = None
     group: np.ndarray | None = None  # whole numbers
+    time: np.ndarray | None = None  # numbers or dates, where the rows are ordered in time
     strata: np.ndarray | None = None  # what the split was stratified on: small whole numbers, one value per group
     share: float = 1.0  # of the table's rows; `take` keeps it up to date
 
@@ -28,15 +31,19 @@ class Sample:
             target=target,
             weight=None if self.weight is None else self.weight[rows],
             group=None if self.group is None else self.group[rows],
+            time=None if self.time is None else self.time[rows],
             strata=None if self.strata is None else self.strata[rows],
             share=self.share * len(target) / max(len(self), 1),
         )
 
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weight is None else np.asarray(self.weight, dtype=np.float64)
+
     @cached_property
     def row_shares(self) -> np.ndarray:
         """Each row's share of the total weight. All are 0 when nothing has weight."""
-        weight = np.ones(len(self)) if self.weight is None else np.asarray(self.weight, dtype=np.float64)
-        return weight / (weight.sum() or 1.0)
+        return self.weights / (self.weights.sum() or 1.0)
 
     @cached_property
     def is_empty(self) -> bool:
@@ -74,7 +81,21 @@ class Sample:
         return float(values.mean() if self.weight is None else (self.row_shares * values).sum())
 
     def class_shares(self) -> np.ndarray:
-        return np.bincount(self.target, self.row_shares, minlength=self.n_classes)
+        return np.bincount(self.target, self.row_shares, minlength=self.task.n_classes)
+
+    def constant(self, rows: int) -> np.ndarray:
+        """This sample's mean or class shares, as the prediction for so many rows."""
+        constant = self.task.constant(self.target, self.weight)
+        return np.broadcast_to(constant, (rows, *constant.shape))
+
+    def squared_errors(self, predictions: np.ndarray) -> np.ndarray:
+        return self.task.squared_errors(self.target, predictions)
+
+    @cached_property
+    def squared_deviations(self) -> np.ndarray:
+        """Each row's squared distance from the mean of a numeric target: exactly 0 when that is constant."""
+        shifted = self.target - self.target[np.argmax(self.row_shares)]
+        return np.square(shifted - self.mean(shifted))
 
 
 def where_known(sample: Sample, *arrays: np.ndarray) -> tuple[Sample, list[np.ndarray]]:

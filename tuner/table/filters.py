@@ -10,7 +10,7 @@ from tuner.table.cells.dates import parse_dates
 from tuner.table.cells.zones import to_local
 from tuner.table.column import Column, tidy_level, to_number
 from tuner.table.kinds import Variable, as_categories, as_kind, interpret
-from tuner.table.table import find_level
+from tuner.task import find_level
 
 
 def meets(column: Column, condition: list[str] | Bounds, is_categorical: bool, place: str) -> np.ndarray:

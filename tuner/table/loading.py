@@ -125,9 +125,6 @@ class _Loader:
             target=target.values,
             target_name=target.rule.name,
             task=target.task,
-            classes=target.classes,
-            event=target.event,
-            class_aliases=target.rule.labels,
             row_numbers=self.row_numbers[self.kept],
             ids=ids,
             weight=weight.values if weight else None,
@@ -180,10 +177,10 @@ class _Loader:
             "predictors": [rule.name for rule in predictors.rules],
             "indicators": predictors.indicators,
             "target": target.rule.name,
-            "task": target.task,
+            "task": target.task.name,
             "transform": data.transform,
-            "classes": list(target.classes),
-            "event": target.event,
+            "classes": list(target.task.classes),
+            "event": target.task.event,
             **{role: self.role_name(f"data.{role}") for role in ("id", "weight", "group")},
         }
 
@@ -195,7 +192,7 @@ def _saved(rule: Rule) -> dict[str, Any]:
 
 
 def _check_against_target(config: Config, target: Target) -> None:
-    raise_all([f"{config.locate(keys[0])} {message}" for keys, message in task_conflicts(config, target.task)])
+    raise_all([f"{config.locate(keys[0])} {message}" for keys, message in task_conflicts(config, target.task.name)])
     for weights in values_of(config.forest.class_weight):
         for name in weights if isinstance(weights, dict) else ():
             class_named(name, target.rule, config.locate("forest.class_weight"))

@@ -4,12 +4,13 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-Task = Literal["classification", "regression"]
+from tuner.stats import Sample
+from tuner.task import Task
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,9 @@ class Table:
 
     source: str  # the file's name, for messages and the report
     predictors: pd.DataFrame  # float64, datetime64[us] or category (of text, perhaps ordered); indicators expanded
-    target: np.ndarray  # an index into `classes`, or the transformed value
+    target: np.ndarray  # as the task codes it, after any transform
     target_name: str
     task: Task
-    classes: tuple[str, ...]  # empty for regression
-    event: int | None  # an index into `classes`, when there are two
-    class_aliases: dict[str, str]  # other spellings of the classes, such as the codes behind labels
     row_numbers: np.ndarray  # 1-based data rows
     ids: pd.Series | None  # text exactly as written, named for its column
     weight: np.ndarray | None
@@ -76,14 +74,16 @@ class Table:
     def __len__(self) -> int:
         return len(self.target)
 
-    def class_index(self, name: str) -> int | None:
-        """The class that a config means by this text: its name, its code, or its name in another letter case."""
-        return find_level(name, self.classes, self.class_aliases)
+    @property
+    def sample(self) -> Sample:
+        return Sample(self.target, self.task, self.weight, self.group, self.time)
 
     @cached_property
     def digest(self) -> str:
         """A hash of the values as read, so the same in whichever format they came."""
-        digest = hashlib.sha256(json.dumps([self.target_name, self.classes, self.event, asdict(self.rows)]).encode())
+        digest = hashlib.sha256(
+            json.dumps([self.target_name, self.task.classes, self.task.event, asdict(self.rows)]).encode()
+        )
         roles = [self.target, self.row_numbers, self.ids, self.weight, self.group, self.group_names, self.time]
         for name, values in [*self.predictors.items(), *self.keys.items(), *enumerate([*roles, self.split_column])]:
             digest.update(json.dumps(name).encode())
@@ -97,15 +97,6 @@ class Table:
                 if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
                     digest.update(json.dumps(values.dtype.categories.tolist()).encode())
         return digest.hexdigest()
-
-
-def find_level(name: str, classes: tuple[str, ...], aliases: dict[str, str]) -> int | None:
-    """The index of the one class or level that this text can mean."""
-    name = name if name in classes else aliases.get(name, name)
-    if name in classes:
-        return classes.index(name)
-    alike = [index for index, known in enumerate(classes) if known.casefold() == name.strip().casefold()]
-    return alike[0] if len(alike) == 1 else None
 
 
 @dataclass(frozen=True, eq=False)

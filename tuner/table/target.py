@@ -10,7 +10,7 @@ from tuner.errors import UserError, listed, quoted, suggestion
 from tuner.table.cells.numbers import GAP_MARKERS
 from tuner.table.column import Column, tidy_level, to_number
 from tuner.table.kinds import Rule, as_categories, as_kind, interpret
-from tuner.table.table import Task, find_level
+from tuner.task import Task, find_level, task_of
 lazy from tuner.config import Config
 
 _MOST_AMBIGUOUS_VALUES = 20
@@ -24,8 +24,6 @@ class Target:
     task: Task
     present: np.ndarray  # the positions of rows that have a target; `values` has only those
     values: np.ndarray
-    classes: tuple[str, ...] = ()
-    event: int | None = None
     note: str = ""
     warning: str = ""
 
@@ -105,7 +103,7 @@ def _regression(column: Column, config: Config) -> Target:
         problem = "is not positive, so it has no log" if transform == "log" else "is not above -1, so it has no log1p"
         raise column.error(outside, problem, f"Remove data.transform,{other} or drop such rows with data.where.")
     _check_size(column, result)
-    return Target(variable.rule, "regression", present, result[present], note=note)
+    return Target(variable.rule, task_of(), present, result[present], note=note)
 
 
 def _check_size(column: Column, modelled: np.ndarray) -> None:
@@ -148,7 +146,7 @@ def _classification(column: Column, config: Config, are_numbers: bool = False) -
         rule.levels.sort(key=float)
     classes = tuple(rule.levels)
     values = variable.values.reorder_categories(classes).codes[present].astype(np.int64)
-    return Target(rule, "classification", present, values, classes, _event(config, rule, values), variable.note)
+    return Target(rule, task_of(classes, _event(config, rule, values), rule.labels), present, values, variable.note)
 
 
 def _event(config: Config, rule: Rule, values: np.ndarray) -> int | None:

@@ -75,7 +75,7 @@ def test_a_run_leaves_nothing_on_a_shared_cluster_and_clears_up_after_a_killed_o
     with cluster.connect(client.scheduler.address, 0) as killed:
         cluster.Shipper(killed).ship(dataset)
     assert held() > before
-    with Workers(cluster=client.scheduler.address) as visitor:
+    with Workers(1, cluster=client.scheduler.address) as visitor:
         assert len(visitor.grow(dataset, SETTINGS, range(2))) == 2
     assert held() == before
 
@@ -89,7 +89,7 @@ def test_another_python_is_refused_before_any_function_is_sent(workers, monkeypa
     for method in ("run", "run_on_scheduler", "submit", "register_plugin"):
         monkeypatch.setattr(cluster._Client, method, lambda *arguments, **_: sent.append(arguments))
     message = rf"{other}.* Python 3\.14, but .* Python 3\.{sys.version_info.minor}\."
-    with pytest.raises(UserError, match=message), Workers(cluster=workers._runner._client.scheduler.address):
+    with pytest.raises(UserError, match=message), Workers(1, cluster=workers._runner._client.scheduler.address):
         pass
     assert not sent
 
@@ -125,6 +125,6 @@ def test_an_address_that_fails_is_explained_and_leaves_no_client_open(monkeypatc
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))  # held, but not listening
-        with pytest.raises(UserError, match=message), Workers(cluster=address.format(ours.getsockname()[1])):
+        with pytest.raises(UserError, match=message), Workers(1, cluster=address.format(ours.getsockname()[1])):
             pass
     assert [client.status for client in clients] == ["closed"]

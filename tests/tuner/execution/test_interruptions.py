@@ -16,8 +16,9 @@ import pytest
 
 import tuner
 from tuner.errors import UserError
-from tuner.execution import CHECKPOINTS_NAME, checkpoints, cluster, jobs
-from tuner.stats.baselines.ridge import Ridge
+from tuner.execution import checkpoints, cluster, jobs
+from tuner.execution.checkpoints import CHECKPOINTS_NAME
+from tuner.learners.linear.ridge import Ridge
 
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 
@@ -49,7 +50,7 @@ def unbroken(study, no_report):
 def trees_grown(monkeypatch):
     """A count that forked runs share with this process."""
     count = multiprocessing.get_context("fork").RawValue("q")
-    for kind in (jobs.Grow, jobs.Sweep):
+    for kind in (jobs.GrowJob, jobs.SweepJob):
 
         def run(job, dataset, block, *rest, plain=kind.run, **named):
             count.value += len(block)

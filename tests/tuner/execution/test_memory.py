@@ -38,13 +38,13 @@ def test_passes_fit_and_cover_each_point_once_with_the_same_numbers(dataset, meg
 
 
 def test_fewer_threads_run_when_their_tallies_would_not_fit(dataset, monkeypatch, same_bits):
-    made, run = [], jobs.Sweep.run
+    made, run = [], jobs.SweepJob.run
 
     def counted(job, dataset, block, stop, into):
         made.extend([threading.get_ident()] * (into is None))
         return run(job, dataset, block, stop, into)
 
-    monkeypatch.setattr(jobs.Sweep, "run", counted)
+    monkeypatch.setattr(jobs.SweepJob, "run", counted)
     with Workers(8, memory=budget(45)) as workers:
         found = workers.sweep(dataset, SETTINGS, GRID, range(24))
     assert 1 <= len(made) <= 2

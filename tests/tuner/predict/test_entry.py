@@ -163,7 +163,7 @@ def test_nothing_of_a_chunk_is_kept_once_it_is_written(classes, tmp_path, monkey
             held.append(tracemalloc.get_traced_memory()[0] + pyarrow.total_allocated_bytes())
 
     monkeypatch.setattr("tuner.predict.entry.read_by_recipe", chunks)
-    monkeypatch.setattr("tuner.predict.running_scores.AUC_CELLS", 100)
+    monkeypatch.setattr("tuner.predict.running_scores.MOST_KEPT", 100)
     tracemalloc.start()
     try:
         predict_file(classes.folder, tmp_path / "new.csv", tmp_path / f"out{suffix}", quiet=True)

@@ -5,7 +5,7 @@ import pytest
 
 from forest import Column, Schema
 from tuner.predict import training_profile
-from tuner.predict.profile import Profile
+from tuner.predict.profile import TrainingProfile
 from tuner.predict.shift import ShiftCounter, stability_index
 
 SCHEMA = Schema(
@@ -23,7 +23,7 @@ def draw(rng, rows, mean=0.0, ones=0.95, shops=40):
 
 def profile_of(values, rows=None, **named):
     rows = np.ones(len(values), bool) if rows is None else rows
-    return Profile.from_json(json.loads(json.dumps(training_profile(SCHEMA, values, rows, **named), allow_nan=False)))
+    return TrainingProfile.from_json(json.loads(json.dumps(training_profile(SCHEMA, values, rows, **named), allow_nan=False)))
 
 
 def shifted(profile, values):

@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 
+from tuner.metrics import scores
 from tuner.predict.running_scores import RunningScores
-from tuner.stats import Sample, scores
+from tuner.stats import Sample
 from tuner.table import Chunk
+from tuner.task import task_of
 
 
 def gathered(n_classes, target, weight, predictions):
-    running = RunningScores(n_classes)
+    running = RunningScores(task_of(n_classes))
     for rows in np.array_split(np.argsort(target), 7):  # most chunks hold one class
         running.add(Chunk(None, rows, None, target[rows], weight[rows], None, {}), predictions[rows])
     return running
@@ -16,7 +18,7 @@ def gathered(n_classes, target, weight, predictions):
 @pytest.mark.parametrize(("n_classes", "binned"), [(0, False), (2, False), (5, False), (2, True), (5, True)])
 def test_chunks_give_the_scores_of_the_whole_file(n_classes, binned, monkeypatch):
     if binned:
-        monkeypatch.setattr("tuner.predict.running_scores.AUC_CELLS", 2000)
+        monkeypatch.setattr("tuner.predict.running_scores.MOST_KEPT", 2000)
     rng = np.random.default_rng(n_classes)
     weight = rng.random(2000)
     if n_classes:
@@ -25,7 +27,7 @@ def test_chunks_give_the_scores_of_the_whole_file(n_classes, binned, monkeypatch
     else:
         predictions = 1e9 + rng.normal(size=2000)
         target = predictions + rng.normal(size=2000)
-    expected = scores(Sample(target[20:], n_classes, weight[20:]), predictions[20:])
+    expected = scores(Sample(target[20:], task_of(n_classes), weight[20:]), predictions[20:])
     target[:10], weight[10:20] = -1 if n_classes else np.nan, np.nan
     running = gathered(n_classes, target, weight, predictions)
     assert running.rows == 1980

@@ -2,8 +2,9 @@ import math
 
 import pytest
 
-from tuner.presentation.wording import METRICS, count, digits_for, number, percent, plain, quote, shorten
-from tuner.words import figure, listing
+from tuner.metrics import METRICS
+from tuner.presentation.wording import count, digits_for, plain, quote, shorten
+from tuner.words import figure, listing, number, percent
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def slow_trees(monkeypatch):
             return real(*arguments, **keywords)
 
         monkeypatch.setattr(f"forest.{name}", timed)
-    for module in ("tuner.run", "tuner.search.clock"):
+    for module in ("tuner.run", "tuner.execution.clock"):
         monkeypatch.setattr(f"{module}.time", SimpleNamespace(monotonic=lambda: ticks.seconds))
     monkeypatch.setattr("tuner.search.race.FIRST_ROUND_TREE_ROWS", 1)
 

@@ -1,6 +1,9 @@
 import pandas as pd
 import pytest
 
+from tuner.metrics import metrics_for
+from tuner.task import task_of
+
 SMALL_FINAL = {"final": {"iterations": 10}, "report": {"importance": ["impurity"]}}
 
 
@@ -42,7 +45,10 @@ def test_listed_values_all_run_to_the_end(race):
     assert set(race({"lsize": [1, 50]}).settings.query("trees == 64")["lsize"]) == {1, 50}
 
 
-@pytest.mark.parametrize(("metric", "best"), [("auc", "max"), ("log_loss", "min"), ("error_rate", "min")])
+@pytest.mark.parametrize(
+    ("metric", "best"),
+    [(metric.name, "max" if metric.higher_is_better else "min") for metric in metrics_for(task_of(2))[1:]],
+)
 def test_another_metric_decides_among_the_finalists(race, metric, best):
     run = race(metric=metric)
     finalists = run.settings.query("trees == 64")

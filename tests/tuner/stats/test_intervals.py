@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tuner.stats import Sample, difference, estimate, mean_estimate, metrics_for, score, ties_with
+from tuner.metrics import METRICS, metrics_for
+from tuner.stats import Sample, mean_estimate
+from tuner.task import task_of
 
 
 def two_classes(probability):
@@ -24,79 +26,85 @@ def test_even_values_get_students_interval():
 @pytest.mark.parametrize("errors", [0, 30, 1000])
 def test_an_error_rate_gets_wilsons_interval(errors):
     target = (np.arange(1000) < errors).astype(int)
-    found = estimate("error_rate", Sample(target, 2), two_classes(np.zeros(1000)))
+    found = METRICS["error_rate"].estimate(Sample(target, task_of(2)), two_classes(np.zeros(1000)))
     expected = stats.binomtest(errors, 1000).proportion_ci(method="wilson")
     assert (found.low, found.high) == pytest.approx(expected, abs=5e-5)
 
 
 def test_the_auc_interval_is_as_wide_as_the_bootstraps():
     random = np.random.default_rng(1)
-    sample = Sample(random.integers(3, size=600), 3, weight=random.uniform(0.2, 2, 600))
+    sample = Sample(random.integers(3, size=600), task_of(3), weight=random.uniform(0.2, 2, 600))
     probabilities = random.dirichlet(np.ones(3), 600) + 0.2 * np.eye(3)[sample.target]
     draws = random.integers(600, size=(400, 600))
-    spread = np.std([score("auc", sample.take(rows), probabilities[rows]) for rows in draws])
-    assert width(estimate("auc", sample, probabilities)) == pytest.approx(3.92 * spread, rel=0.1)
+    spread = np.std([METRICS["auc"].score(sample.take(rows), probabilities[rows]) for rows in draws])
+    assert width(METRICS["auc"].estimate(sample, probabilities)) == pytest.approx(3.92 * spread, rel=0.1)
 
 
-@pytest.mark.parametrize("metric", metrics_for(2))
+@pytest.mark.parametrize("metric", metrics_for(task_of(2)))
 def test_copies_within_a_group_add_no_certainty(metric):
     random = np.random.default_rng(2)
     probability = random.random(80)
     target = (random.random(80) < probability).astype(int)
-    once = estimate(metric, Sample(target, 2), two_classes(probability))
-    copies = Sample(np.repeat(target, 12), 2, group=np.repeat(np.arange(80) * 7, 12))
-    assert estimate(metric, copies, two_classes(np.repeat(probability, 12))).as_json() == pytest.approx(once.as_json())
+    once = metric.estimate(Sample(target, task_of(2)), two_classes(probability))
+    copies = Sample(np.repeat(target, 12), task_of(2), group=np.repeat(np.arange(80) * 7, 12))
+    assert metric.estimate(copies, two_classes(np.repeat(probability, 12))).as_json() == pytest.approx(once.as_json())
 
 
 def test_the_unit_of_the_weights_and_rows_of_no_weight_change_nothing():
     random = np.random.default_rng(3)
     target, weight = random.normal(size=100), np.append(random.uniform(1, 5, 60), np.zeros(40))
-    expected = estimate("rmse", Sample(target[:60], weight=weight[:60]), np.zeros(60)).as_json()
-    assert estimate("rmse", Sample(target, weight=weight * 1e6), np.zeros(100)).as_json() == pytest.approx(expected)
+    expected = METRICS["rmse"].estimate(Sample(target[:60], weight=weight[:60]), np.zeros(60)).as_json()
+    assert METRICS["rmse"].estimate(Sample(target, weight=weight * 1e6), np.zeros(100)).as_json() == pytest.approx(
+        expected
+    )
 
 
 def test_a_stratified_part_knows_the_class_shares_as_well_as_the_whole_table():
     target = (np.arange(4000) % 5 == 0).astype(int)
-    whole, constant = Sample(target, 2, strata=target), two_classes(np.full(4000, 0.2))
-    of_part = estimate("brier", whole.take(np.arange(1000)), constant[:1000])
-    assert width(of_part) == pytest.approx(width(estimate("brier", whole, constant)), rel=0.01)
+    whole, constant = Sample(target, task_of(2), strata=target), two_classes(np.full(4000, 0.2))
+    of_part = METRICS["brier"].estimate(whole.take(np.arange(1000)), constant[:1000])
+    assert width(of_part) == pytest.approx(width(METRICS["brier"].estimate(whole, constant)), rel=0.01)
 
 
 def test_a_flawless_small_sample_does_not_prove_a_flawless_model():
-    sample = Sample(np.arange(30) % 2, 2)
+    sample = Sample(np.arange(30) % 2, task_of(2))
     flawless = two_classes(sample.target.astype(float))
-    assert estimate("brier", sample, flawless).high > 0.1
-    assert estimate("auc", sample, flawless).low < 0.9
+    assert METRICS["brier"].estimate(sample, flawless).high > 0.1
+    assert METRICS["auc"].estimate(sample, flawless).low < 0.9
 
 
-@pytest.mark.parametrize("metric", metrics_for(2) + metrics_for(0))
+@pytest.mark.parametrize("metric", metrics_for(task_of(2)) + metrics_for(task_of(0)))
 def test_a_negative_difference_favours_the_first_model(metric):
     random = np.random.default_rng(4)
     truth = random.random(2000)
     good, bad = truth, (truth + 2 * random.random(2000)) / 3
     sample = Sample(truth + random.normal(0, 0.1, 2000))
-    if metric in metrics_for(2):
-        sample, good, bad = Sample((random.random(2000) < truth).astype(int), 2), two_classes(good), two_classes(bad)
-    found = difference(metric, sample, good, bad)
+    if metric in metrics_for(task_of(2)):
+        sample, good, bad = (
+            Sample((random.random(2000) < truth).astype(int), task_of(2)),
+            two_classes(good),
+            two_classes(bad),
+        )
+    found = metric.difference(sample, good, bad)
     assert found.low < found.value < found.high < 0
-    assert -found.value == pytest.approx(abs(score(metric, sample, good) - score(metric, sample, bad)))
-    assert ties_with(metric, sample, good, good)
-    assert not ties_with(metric, sample, bad, good)
+    assert -found.value == pytest.approx(abs(metric.score(sample, good) - metric.score(sample, bad)))
+    assert metric.is_tie(sample, good, good)
+    assert not metric.is_tie(sample, bad, good)
 
 
 def test_pairing_finds_a_gap_that_separate_intervals_hide():
     target = np.random.default_rng(5).normal(size=500)
     sample, first, second = Sample(target), np.zeros(500), -0.01 * target
-    assert estimate("rmse", sample, first).high > estimate("rmse", sample, second).value
-    assert difference("rmse", sample, first, second).high < 0
+    assert METRICS["rmse"].estimate(sample, first).high > METRICS["rmse"].estimate(sample, second).value
+    assert METRICS["rmse"].difference(sample, first, second).high < 0
 
 
 def test_one_wild_row_or_four_disagreements_do_not_make_a_win():
     target = np.random.default_rng(6).normal(size=500)
     wild = np.append(np.zeros(499), 1e4)
-    assert difference("rmse", Sample(target), np.zeros(500), wild).high > 0
+    assert METRICS["rmse"].difference(Sample(target), np.zeros(500), wild).high > 0
     four_wrong = two_classes((np.arange(500) < 4) * 1.0)
-    assert ties_with("error_rate", Sample(np.zeros(500, int), 2), four_wrong, two_classes(np.zeros(500)))
+    assert METRICS["error_rate"].is_tie(Sample(np.zeros(500, int), task_of(2)), four_wrong, two_classes(np.zeros(500)))
 
 
 @pytest.mark.filterwarnings("error")
@@ -108,7 +116,7 @@ def test_tiny_and_degenerate_samples_give_ordered_or_undefined_intervals(n_class
         target = random.integers(2, size=rows)
         sample = Sample(
             target if n_classes else target * 1e100,
-            n_classes,
+            task_of(n_classes),
             weight=random.integers(3, size=rows) * 1.0 if random.random() < 0.5 else None,
             group=random.integers(2, size=rows) if random.random() < 0.3 else None,
             strata=target if random.random() < 0.5 else None,
@@ -117,20 +125,20 @@ def test_tiny_and_degenerate_samples_give_ordered_or_undefined_intervals(n_class
         first, second = random.choice([0, 0.5, 1, np.nan], (2, rows))
         if n_classes:
             first, second = two_classes(first), two_classes(second)
-        for metric in metrics_for(n_classes):
-            found = estimate(metric, sample, first)
-            assert found.value == pytest.approx(score(metric, sample, first), nan_ok=True)
-            for each in (found, difference(metric, sample, first, second)):
+        for metric in metrics_for(task_of(n_classes)):
+            found = metric.estimate(sample, first)
+            assert found.value == pytest.approx(metric.score(sample, first), nan_ok=True)
+            for each in (found, metric.difference(sample, first, second)):
                 assert math.isnan(each.low) or each.low <= each.value <= each.high
 
 
 def test_a_single_group_has_a_value_but_no_interval():
-    found = estimate("mae", Sample(np.arange(10.0), group=np.zeros(10, int)), np.zeros(10))
+    found = METRICS["mae"].estimate(Sample(np.arange(10.0), group=np.zeros(10, int)), np.zeros(10))
     assert found.as_json() == {"value": 4.5, "low": None, "high": None}
 
 
 def test_r_squared_keeps_a_usable_interval_when_one_row_holds_all_the_variance():
     target = np.zeros(75)
     target[0] = 10
-    found = estimate("r_squared", Sample(target), 0.8 * target + 0.1)
+    found = METRICS["r_squared"].estimate(Sample(target), 0.8 * target + 0.1)
     assert 0 < found.low < found.value < found.high < 1

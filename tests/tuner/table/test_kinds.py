@@ -147,7 +147,7 @@ def test_stata_codes_are_modelled_and_labels_shown(read, tmp_path):
     assert values(table, "job") == ["Clerk", "Other (7)", "Other (8)", None, "Clerk"]
     assert values(table, "age") == [30, 99, None, 41, 52]
     assert (table.variable_labels, table.value_labels["age"]) == ({"age": "Age in years"}, {"99": "Refused"})
-    assert table.classes[table.event] == "A" == table.classes[table.class_index("1")]
+    assert table.task.classes[table.task.event] == "A" == table.task.classes[table.task.class_index("1")]
     assert values(read(tmp_path / "t.dta", missing={"age": "Refused"}), "age")[1] is None
     for job in ("1", "clerk"):
         assert read(tmp_path / "t.dta", where={"job": [job, "7"]}).row_numbers.tolist() == [1, 2, 5]

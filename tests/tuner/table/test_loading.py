@@ -168,9 +168,9 @@ def test_indicators_and_codes(read):
 )
 def test_task_classes_and_event(read, targets, keys, classes, event):
     table = read("x,y\n" + "".join(f"{row},{value}\n" for row, value in enumerate(targets.split())), **keys)
-    assert table.classes == classes
-    assert table.task == ("classification" if classes else "regression")
-    assert (None if table.event is None else classes[table.event]) == event
+    assert table.task.classes == classes
+    assert table.task.name == ("classification" if classes else "regression")
+    assert (None if table.task.event is None else classes[table.task.event]) == event
 
 
 def test_transforms(read):
@@ -250,7 +250,7 @@ def test_limits_on_levels_and_classes(read, monkeypatch, limit, keys):
 )
 def test_examples(example, shape, classes):
     table = load_table(make_config({"data": {"example": example, "target": "target"}}))
-    assert (table.predictors.shape, len(table.classes)) == (shape, classes)
+    assert (table.predictors.shape, len(table.task.classes)) == (shape, classes)
 
 
 def test_a_list_without_brackets_is_recognised(read_column):

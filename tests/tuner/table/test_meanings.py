@@ -40,7 +40,7 @@ def test_codes_that_differ_in_their_zeros_stay_apart(read_column, score):
 
 
 def test_a_numeric_target_has_one_class_for_each_number(read):
-    assert read("x,y\n1,0\n2,1\n3,1.0\n").classes == ("0", "1")
+    assert read("x,y\n1,0\n2,1\n3,1.0\n").task.classes == ("0", "1")
 
 
 @pytest.mark.parametrize("kind", ["frame", "parquet"])
@@ -78,7 +78,7 @@ def test_rows_dropped_for_a_class_named_na_are_a_warning(quick_tune, read):
     assert "30 of 90 rows were dropped" in warning["message"]
     assert "data.categorical" in warning["message"]
     kept = read(frame.to_csv(index=False), categorical="y")
-    assert (kept.classes, len(kept), kept.target_warning) == (("NA", "high", "low"), 90, "")
+    assert (kept.task.classes, len(kept), kept.target_warning) == (("NA", "high", "low"), 90, "")
     assert not read(frame, missing=["NA"]).target_warning
     with pytest.raises(UserError, match=r"only one class.*data\.categorical"):
         read(frame[frame["y"] != "high"])

@@ -59,7 +59,7 @@ def test_the_study_configs_read_the_uci_layouts(data_folder):
 def test_iris(read, data_folder, kind):
     table = read(data_folder / "formats" / f"haven_iris.{kind}", target="species")
     assert table.predictors.iloc[0].tolist() == [5.1, 3.5, 1.4, 0.2]
-    assert (table.classes[0], np.bincount(table.target).tolist()) == ("setosa", [50, 50, 50])
+    assert (table.task.classes[0], np.bincount(table.target).tolist()) == ("setosa", [50, 50, 50])
 
 
 def day(text):

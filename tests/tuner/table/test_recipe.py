@@ -134,7 +134,7 @@ def test_rows_skipped_among_the_data_are_noted(read, score, tmp_path, kind, new,
 
 
 def test_names_repeated_among_words_are_no_class(read):
-    assert read("a,b,y\nc,d,yes\ne,f,no\na,b,y\nc,f,no\n").classes == ("no", "yes")
+    assert read("a,b,y\nc,d,yes\ne,f,no\na,b,y\nc,f,no\n").task.classes == ("no", "yes")
 
 
 def test_a_row_that_equals_numbered_names_is_data(read):

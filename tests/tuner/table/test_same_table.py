@@ -171,7 +171,7 @@ def test_the_reference_holds_the_values_that_were_saved(reference):
         np.testing.assert_array_equal(reference.predictors[name], FRAME[name])
     assert reference.predictors["city"].astype("str").equals(FRAME["city"])
     assert reference.predictors["joined"][:-1].dt.date.tolist() == FRAME["joined"][:-1].tolist()
-    assert np.array(reference.classes)[reference.target].tolist() == FRAME["y"].tolist()
+    assert np.array(reference.task.classes)[reference.target].tolist() == FRAME["y"].tolist()
 
 
 @pytest.mark.parametrize("form", [*TEXTS, *WRITERS, *FRAMES])

@@ -69,7 +69,7 @@ def test_a_merged_region_fills_its_cells(read, sheet, corner):
 
 def test_a_heading_across_the_table_is_no_class(read, sheet):
     rows = [["c", "x", "y"], ["p", 1, "u"], ["q", 2, "v"], ["Second half"], ["p", 4, "u"], ["q", 3, "v"]]
-    assert read(sheet(rows, [(3, 0, 3, 2)])).classes == ("u", "v")
+    assert read(sheet(rows, [(3, 0, 3, 2)])).task.classes == ("u", "v")
 
 
 def test_merged_regions_of_an_open_document(read, tmp_path):

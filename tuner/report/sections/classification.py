@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from tuner.metrics import METRICS
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import Block, PageSection, TextTable
-from tuner.presentation.wording import METRICS, count, names, number, percent, quote, sentences, shorten
+from tuner.presentation.wording import count, names, quote, sentences, shorten
 from tuner.report import counting
 from tuner.report.plots import BLUE, GREY, PALE, PALETTE, RED, Axis, Chart, Heatmap, RowPlot, Series, XYPlot
+from tuner.words import number, percent
 
 MOST_CLASSES = 30
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)

@@ -5,8 +5,8 @@ from typing import Any
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import Block, PageSection, TextTable
-from tuner.presentation.wording import count, names, percent, plain, quote, sentences, shorten
-from tuner.words import capital, listing
+from tuner.presentation.wording import count, names, plain, quote, sentences, shorten
+from tuner.words import capital, listing, percent
 
 MOST_PREDICTORS = 300
 ROLES = {

@@ -9,10 +9,10 @@ import pandas as pd
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import PageSection
-from tuner.presentation.wording import count, digits_for, number, percent, plain, quote, sentences, shorten
+from tuner.presentation.wording import count, digits_for, plain, quote, sentences, shorten
 from tuner.report.counting import middles, padded, ratio
 from tuner.report.plots import BLUE, INK, PALETTE, RED, SKY, Axis, Chart, Plot, RowPlot, Series, XYPlot
-from tuner.words import listing
+from tuner.words import listing, number, percent
 
 MOST_CLASSES = 4
 NOT_VALUES = {"(missing)", "(all others)"}  # levels that details.json adds to a predictor's own

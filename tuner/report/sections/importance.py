@@ -6,8 +6,9 @@ import pandas as pd
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import PageSection
-from tuner.presentation.wording import count, names, percent, quote, sentences
+from tuner.presentation.wording import count, names, quote, sentences
 from tuner.report.plots import BLUE, GREY, INK, Axis, Chart, RowPlot, Series
+from tuner.words import percent
 
 MOST_PREDICTORS = 30
 LEADING_PREDICTORS = 20  # charted when there are more than that

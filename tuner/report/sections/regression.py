@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from tuner.metrics import METRICS
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import Block, PageSection, TextTable
-from tuner.presentation.wording import METRICS, count, digits_for, number, percent, quote, sentences, shorten
+from tuner.presentation.wording import count, digits_for, quote, sentences, shorten
 from tuner.report import counting
 from tuner.report.plots import BLUE, GREY, INK, RED, Axis, Chart, Heatmap, Series, XYPlot
-from tuner.words import capital
+from tuner.words import capital, number, percent
 
 
 def regression(run: RunFolder) -> PageSection:
@@ -92,7 +93,7 @@ def _residual_sizes(run: RunFolder) -> Chart:
 
 def _figures(run: RunFolder) -> TextTable:
     rows = [
-        [METRICS[name].name, METRICS[name].show(run.score("forest", name), 4), capital(METRICS[name].meaning)]
+        [METRICS[name].label, METRICS[name].show(run.score("forest", name), 4), capital(METRICS[name].meaning)]
         for name in ("rmse", "mae", "r_squared")
     ]
     reading = f"RMSE and MAE are in units of {run.target}; R squared has none."

@@ -6,8 +6,7 @@ from typing import Any
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import Block, Listing, PageSection, TextTable
-from tuner.presentation.wording import number
-from tuner.words import listing
+from tuner.words import listing, number
 
 LONGEST_CONFIG = 30_000
 STAGES = {

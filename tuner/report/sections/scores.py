@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from tuner.metrics import METRICS
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.outcome import RELATIONS
 from tuner.presentation.page import Block, PageSection, TextTable
-from tuner.presentation.wording import METRICS, count, sentences
+from tuner.presentation.wording import count, sentences
 from tuner.report.plots import BLUE, INK, Axis, Chart, RowPlot, Series
 from tuner.words import PART_NAMES, capital, listing, model_name
 
@@ -35,7 +36,7 @@ def _table(run: RunFolder, parts: list[str]) -> TextTable:
                 for end in ("low", "high"):
                     ends = (METRICS[metric].show(run.details["intervals"][metric][end], 4) for metric in metrics)
                     rows.append([f"· 95% {end}", *ends])
-    higher = [METRICS[name].name for name in metrics if METRICS[name].higher_is_better]
+    higher = [METRICS[name].label for name in metrics if METRICS[name].higher_is_better]
     reading = sentences(
         "" if run.classes else f"Errors are in units of {run.target}.",
         f"Lower is better, except for {listing(higher)}." if higher else "Lower is better.",
@@ -43,7 +44,7 @@ def _table(run: RunFolder, parts: list[str]) -> TextTable:
         "The linear model has no out-of-bag rows, so 5-fold cross-validation stands in."
         * bool((by_model.get("linear") or {}).get("oob")),
     )
-    return TextTable("Every score", reading, ["Model", *(capital(METRICS[name].name) for name in metrics)], rows)
+    return TextTable("Every score", reading, ["Model", *(capital(METRICS[name].label) for name in metrics)], rows)
 
 
 def _differences(run: RunFolder) -> list[Block]:
@@ -76,7 +77,7 @@ def _differences(run: RunFolder) -> list[Block]:
     )
     plot = RowPlot(
         list(numbers["baseline"]),
-        Axis(f"The forest's lead in {run.metric.name} (right is better)", percent=run.metric.is_share),
+        Axis(f"The forest's lead in {run.metric.label} (right is better)", percent=run.metric.is_share),
         [
             Series("", "rule", INK, [0]),
             Series("", "dots", BLUE, numbers["lead"], low=numbers["low"], high=numbers["high"]),

@@ -8,8 +8,9 @@ import pandas as pd
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import PageSection
-from tuner.presentation.wording import count, digits_for, number, percent, plain, quote, shorten
+from tuner.presentation.wording import count, digits_for, plain, quote, shorten
 from tuner.report.plots import Chart, TreeNode
+from tuner.words import number, percent
 
 Node = dict[str, Any]
 SIDES = ("left", "right")

@@ -7,9 +7,9 @@ import pandas as pd
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import PageSection
-from tuner.presentation.wording import count, names, number, plain, sentences
+from tuner.presentation.wording import count, names, plain, sentences
 from tuner.report.plots import BLUE, GREEN, GREY, INK, RED, Axis, Chart, Heatmap, Series, Style, XYPlot
-from tuner.words import PART_NAMES, capital, listing
+from tuner.words import PART_NAMES, capital, listing, number
 
 CURVES: dict[str, tuple[Style, str]] = {"oob": ("line", BLUE), "validation": ("dashed", RED)}
 AXIS_LABELS = {
@@ -32,7 +32,7 @@ def tuning(run: RunFolder) -> PageSection:
     lead = sentences(
         "The number of trees was swept first.",
         f"Then {count(len(run.settings), 'setting')} of {listing(run.swept)} were compared by "
-        f"{where} {run.metric.name}{folds}, with {sizes} each."
+        f"{where} {run.metric.label}{folds}, with {sizes} each."
         if run.swept
         else "Every other setting had a single value, so there was nothing to choose.",
         f"A band is the {'approximate ' * (where == PART_NAMES['oob'])}95% interval of the {where} curve.",
@@ -63,7 +63,7 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
         [f"{key} {plain(value)}" for key, value in run.search["start"].items() if key in AXIS_LABELS and value]
     )
     reading = sentences(
-        f"At {start}, the {PART_NAMES[parts[0]]} {run.metric.name}",
+        f"At {start}, the {PART_NAMES[parts[0]]} {run.metric.label}",
         f"goes from {first} to {last}." if len(known) > 1 else f"is {last}.",
         f"Past the elbow at {elbow:,}, more trees change little."
         if elbow
@@ -74,7 +74,7 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
     plot = XYPlot(
         _number_axis("Number of trees", numbers["iterations"]), _error_axis(run), series, numbers["iterations"]
     )
-    yield Chart("iterations", f"{capital(run.metric.name)} by number of trees", reading, numbers, plot)
+    yield Chart("iterations", f"{capital(run.metric.label)} by number of trees", reading, numbers, plot)
 
 
 def _settings(run: RunFolder) -> Iterator[Chart]:
@@ -132,7 +132,7 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     held = listing([f"{other} {plain(run.final[other])}" for other in run.swept if other != setting])
     least, most = show(numbers[part].min()), show(numbers[part].max())
     moves = f"stays at {least}" if least == most else f"runs from {least} to {most}"
-    span = f"the {PART_NAMES[part]} {run.metric.name} {moves}."
+    span = f"the {PART_NAMES[part]} {run.metric.label} {moves}."
     if len(tied) == len(texts) - 1:
         about_ties = "but every value tried ties with the best"
     elif len(tied) > 6:
@@ -145,7 +145,7 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     passed_over = _passed_over(run, numbers["trees"].iloc[best], f"The value {texts[best]}") * (not chosen[best])
     reading = sentences(f"At {held}, {span}" if held else capital(span), choice, passed_over, caveat)
     plot = XYPlot(axis, _error_axis(run), series, x)
-    return Chart(setting, f"{capital(run.metric.name)} by {setting}", reading, numbers, plot)
+    return Chart(setting, f"{capital(run.metric.label)} by {setting}", reading, numbers, plot)
 
 
 def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
@@ -163,7 +163,7 @@ def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
         column,
         row,
         merit.rank(pct=True) - 0.5 / len(merit),
-        (f"{capital(run.metric.name)}, by rank", show(worst[part]), show(best[part])),
+        (f"{capital(run.metric.label)}, by rank", show(worst[part]), show(best[part])),
         series=[
             Series("Ties with the best", "rings", INK, column[ties & ~chosen], row[ties & ~chosen]),
             Series("Chosen", "dots", RED, column[chosen], row[chosen]),
@@ -207,7 +207,7 @@ def _selection(run: RunFolder) -> Iterator[Chart]:
         f"{show(whole['error'])} for {whole['predictors']:,.0f}, on rows that took no part in ranking them."
     )
     plot = XYPlot(_number_axis("Predictors kept", kept), _error_axis(run), series, kept)
-    yield Chart("selection", f"{capital(run.metric.name)} by predictors kept", reading, numbers, plot)
+    yield Chart("selection", f"{capital(run.metric.label)} by predictors kept", reading, numbers, plot)
 
 
 def _costs(run: RunFolder) -> Iterator[Chart]:
@@ -238,7 +238,7 @@ def _costs(run: RunFolder) -> Iterator[Chart]:
     ]
     plot = XYPlot(Axis("Seconds per 100 trees, on one thread", from_zero=True), _error_axis(run), series, seconds)
     reading = sentences("Times are for 100 trees.", *(f"{name} {described(cost)}." for name, cost in told))
-    yield Chart("time", f"{capital(run.metric.name)} by time to fit", reading, numbers, plot)
+    yield Chart("time", f"{capital(run.metric.label)} by time to fit", reading, numbers, plot)
 
 
 def _parts(table: pd.DataFrame) -> list[str]:

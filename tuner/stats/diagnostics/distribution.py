@@ -34,16 +34,16 @@ def distribution(values: np.ndarray, column: Column, sample: Sample) -> dict[str
     """
     has_weight = sample.row_shares > 0
     values, sample = values[has_weight], sample.take(has_weight)
-    bins = _bins(values, column, even=sample.n_classes > 0)
+    bins = _bins(values, column, even=sample.task.n_classes > 0)
     inside, gaps = bins.of_row >= 0, np.isnan(values)
     record: dict[str, Any] = {"edges": bins.edges, "levels": bins.levels}
     record |= {"missing": int((~inside & gaps).sum()), "beyond": int((~inside & ~gaps).sum())}
     of_row, target, weight = bins.of_row[inside], sample.target[inside], sample.row_shares[inside] * len(sample)
     record["rows"] = np.bincount(of_row, minlength=len(bins)).tolist()
-    if sample.n_classes:
+    if sample.task.classes:
         cells = target.astype(np.intp) * len(bins) + of_row
-        counts = np.bincount(cells, None if sample.weight is None else weight, sample.n_classes * len(bins))
-        return record | {"counts": counts.reshape(sample.n_classes, len(bins)).tolist()}
+        counts = np.bincount(cells, None if sample.weight is None else weight, sample.task.n_classes * len(bins))
+        return record | {"counts": counts.reshape(sample.task.n_classes, len(bins)).tolist()}
     members = [of_row == index for index in range(len(bins))]
     return record | {
         "mean": [float(np.average(target[rows], weights=weight[rows])) for rows in members],

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tuner.stats.numerics import one_blas_thread, unit_ranks
-from tuner.stats.resampling import at_most
+from tuner.stats.subsamples import at_most
 
 LEADING = 30
 MANY_VALUES = 20

@@ -7,6 +7,7 @@ import pytest
 from forest import Column, Schema
 from tuner.stats import Sample
 from tuner.stats.diagnostics import correlated, distribution, many_valued, partial_dependence, profiles
+from tuner.task import task_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 NUMBER = Column("x", "numeric")
@@ -33,7 +34,7 @@ def test_profiles_give_ranges_dates_and_the_commonest_levels():
 def test_histograms_by_class_match_numpy_and_leave_out_a_far_value():
     random = np.random.default_rng(1)
     values = np.append(random.normal(size=998), [1e9, np.nan])
-    sample = Sample(random.integers(2, size=1000), 2, weight=np.tile([0.5, 1.5], 500))
+    sample = Sample(random.integers(2, size=1000), task_of(2), weight=np.tile([0.5, 1.5], 500))
     found = distribution(values, NUMBER, sample)
     assert (found["missing"], found["beyond"]) == (1, 1)
     for index, counts in enumerate(found["counts"]):
@@ -72,7 +73,7 @@ def awkward_columns():
 @pytest.mark.parametrize("n_classes", [0, 2])
 @pytest.mark.parametrize(("values", "column"), list(awkward_columns()))
 def test_awkward_columns_account_for_every_row_in_plain_json(values, column, n_classes):
-    sample = Sample(np.arange(500) % 2 if n_classes else np.arange(500.0), n_classes)
+    sample = Sample(np.arange(500) % 2 if n_classes else np.arange(500.0), task_of(n_classes))
     found = distribution(values, column, sample)
     curve = partial_dependence(lambda rows: np.ones(len(rows)), values[:, None], 0, column, sample, np.ones(500, bool))
     json.dumps([found, curve], allow_nan=False)

@@ -1,0 +1,15 @@
+"""The kinds of model that a run fits. Each is one module here, and one line of `LEARNERS`."""
+
+from tuner.learners.constant import fit_constant
+from tuner.learners.forest import ForestFit, checked_space, fit_forest
+from tuner.learners.learner import Fit, Learner
+from tuner.learners.linear import fit_linear
+
+__all__ = ["LEARNERS", "Fit", "ForestFit", "Learner"]
+
+# They run in this order. What cannot be cut short comes first, so that a time budget knows how much is left.
+LEARNERS: tuple[Learner, ...] = (
+    Learner(fit_constant),
+    Learner(fit_linear),
+    Learner(fit_forest, check=checked_space),
+)

@@ -1,0 +1,160 @@
+"""Metrics that are made of one loss per row."""
+
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+lazy import numpy as np
+
+from tuner.metrics.metric import Metric
+from tuner.task import Regression, Task, predicted_classes
+lazy from tuner.stats import Estimate, Sample, intervals
+
+type RowLosses = Callable[[Sample, np.ndarray], np.ndarray]
+
+SMALLEST_PROBABILITY = sys.float_info.epsilon  # scikit-learn's, so that its log_loss gives our figure
+
+
+def _squared_errors(sample: Sample, predictions: np.ndarray) -> np.ndarray:
+    return sample.squared_errors(predictions)
+
+
+def _errors(sample: Sample, predictions: np.ndarray) -> np.ndarray:
+    return (predicted_classes(predictions) != sample.target).astype(np.float64)
+
+
+def _log_losses(sample: Sample, predictions: np.ndarray) -> np.ndarray:
+    of_actual = predictions[np.arange(len(sample)), sample.target]
+    return -np.log(np.clip(of_actual, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeanLoss(Metric):
+    """The weighted mean of a loss per row, which is never negative."""
+
+    row_losses: RowLosses
+
+    def from_losses(self, sample: Sample, losses: np.ndarray) -> Estimate:
+        """The metric that these row losses make, with its interval."""
+        return intervals.loss_estimate(sample, losses)
+
+    def add_totals(self, totals: np.ndarray | None, sample: Sample, predictions: np.ndarray) -> np.ndarray:
+        more = np.array([(sample.weights * self.row_losses(sample, predictions)).sum(), sample.weights.sum()])
+        return more if totals is None else totals + more
+
+    def from_totals(self, totals: np.ndarray, task: Task) -> float:
+        return float(totals[0] / totals[1])
+
+    def _score(self, sample: Sample, predictions: np.ndarray) -> float:
+        return sample.mean(self.row_losses(sample, predictions))
+
+    def _loss_terms(self, sample: Sample, predictions: np.ndarray) -> np.ndarray:
+        return self.row_losses(sample, predictions)
+
+    def _estimate(self, sample: Sample, predictions: np.ndarray) -> Estimate:
+        return self.from_losses(sample, self.row_losses(sample, predictions))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BrierScore(MeanLoss):
+    row_losses: RowLosses = _squared_errors
+
+    def from_losses(self, sample: Sample, losses: np.ndarray) -> Estimate:
+        return intervals.loss_estimate(sample, losses, most=1.0 if sample.task.n_classes == 2 else 2.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorRate(MeanLoss):
+    row_losses: RowLosses = _errors
+    is_share = True
+
+    def from_losses(self, sample: Sample, losses: np.ndarray) -> Estimate:
+        return intervals.share_estimate(sample, losses)
+
+    def _step(self, sample: Sample) -> float:
+        return 1 / sample.effective_size
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogLoss(MeanLoss):
+    row_losses: RowLosses = _log_losses
+
+    def _estimate(self, sample: Sample, predictions: np.ndarray) -> Estimate:
+        """A probability of 0 for the true class is rare but costs 36, so allow for one more row as bad as can be."""
+        found = super()._estimate(sample, predictions)
+        worst = -math.log(max(float(predictions.min()), SMALLEST_PROBABILITY))
+        return replace(found, high=found.value + math.hypot(found.high - found.value, worst / sample.effective_size))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RootMeanSquare(MeanLoss):
+    row_losses: RowLosses = _squared_errors
+    task: type[Task] = Regression
+
+    def from_losses(self, sample: Sample, losses: np.ndarray) -> Estimate:
+        return super().from_losses(sample, losses).root()
+
+    def from_totals(self, totals: np.ndarray, task: Task) -> float:
+        return math.sqrt(super().from_totals(totals, task))
+
+    def _score(self, sample: Sample, predictions: np.ndarray) -> float:
+        return math.sqrt(super()._score(sample, predictions))
+
+    def _loss_terms(self, sample: Sample, predictions: np.ndarray) -> np.ndarray:
+        losses = self.row_losses(sample, predictions)
+        root = math.sqrt(sample.mean(losses))
+        return (root + losses / (root or 1.0)) / 2
+
+    def _difference(self, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
+        """The root shrinks a wild row's spread more than its effect, so a win must also hold for the squared errors."""
+        found = super()._difference(sample, first, second)
+        if found.low > 0 or found.high < 0:
+            gaps = self.row_losses(sample, first) - self.row_losses(sample, second)
+            squared = intervals.mean_estimate(sample, gaps / (self._score(sample, first) + self._score(sample, second)))
+            if squared.low <= 0 <= squared.high:
+                return Estimate(found.value, min(found.low, squared.low), max(found.high, squared.high))
+        return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class RSquared(Metric):
+    task: type[Task] = Regression
+    higher_is_better = True
+
+    def add_totals(self, totals: np.ndarray | None, sample: Sample, predictions: np.ndarray) -> np.ndarray:
+        """Deviations are taken from the first target, so that a large mean costs them no precision."""
+        totals = np.array([sample.target[0], 0, 0, 0, 0], np.float64) if totals is None else totals
+        deviations = sample.target - totals[0]
+        terms = (1, deviations, np.square(deviations), sample.squared_errors(predictions))
+        return totals + np.array([0, *((sample.weights * term).sum() for term in terms)])
+
+    def from_totals(self, totals: np.ndarray, task: Task) -> float:
+        _, weight, deviations, squares, errors = totals.tolist()
+        return 1 - errors / (squares - deviations**2 / weight or math.nan)
+
+    def _score(self, sample: Sample, predictions: np.ndarray) -> float:
+        return 1 - sample.mean(sample.squared_errors(predictions)) / (
+            sample.mean(sample.squared_deviations) or math.nan
+        )
+
+    def _loss_terms(self, sample: Sample, predictions: np.ndarray) -> np.ndarray:
+        losses, variance = sample.squared_errors(predictions), sample.mean(sample.squared_deviations) or math.nan
+        unexplained = sample.mean(losses) / variance
+        return unexplained + (losses - unexplained * sample.squared_deviations) / variance
+
+    def _estimate(self, sample: Sample, predictions: np.ndarray) -> Estimate:
+        """The interval is even on the log of the unexplained share, so that it never passes 1."""
+        terms = self._loss_terms(sample, predictions)
+        loss = sample.mean(terms)
+        if not math.isfinite(loss):
+            return Estimate(math.nan)
+        # Leaving out a unit also removes its part of the target's variance, so it moves the ratio more than its term.
+        parts = sample.by_unit(sample.row_shares * sample.squared_deviations)
+        remaining = np.maximum(1 - parts / parts.sum(), 0.5)  # past that, the few degrees of freedom widen it enough
+        remaining = remaining if sample.units is None else remaining[sample.units]
+        spread = intervals.spread_of(sample, sample.row_shares * (terms - loss) / remaining)
+        if spread is None:
+            return Estimate(min(1 - loss, 1.0))
+        factor = math.exp(min(intervals.t_quantile(spread.tail_freedom) * spread.error / (loss or 1.0), 50))
+        return Estimate(min(1 - loss, 1.0), 1 - loss * factor, 1 - loss / factor)

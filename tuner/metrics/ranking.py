@@ -1,0 +1,77 @@
+"""Scores of how well a class's probability ranks its rows above the rest."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+lazy import numpy as np
+
+from tuner.metrics.metric import UnitScore
+from tuner.task import Task
+lazy from tuner.stats import Sample
+
+# Takes mass[distinct probabilities, 2], ascending: the weight of the rows outside the class, and of those in it.
+# Gives the score, and its slope in each of those weights.
+type OfRanking = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+BINS = 2**19  # running totals share so many among the classes. Rows in one bin tie
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankingScore(UnitScore):
+    """The event against the other class or, with more classes, the mean of each against the rest."""
+
+    of_ranking: OfRanking
+
+    def add_totals(self, totals: np.ndarray | None, sample: Sample, predictions: np.ndarray) -> np.ndarray:
+        ranked, bins = _ranked_classes(sample.task), max(1024, BINS // sample.task.n_classes)
+        totals = np.zeros((len(ranked), bins, 2)) if totals is None else totals
+        for mass, index in zip(totals, ranked, strict=True):
+            # The root spreads out the small probabilities, where the rows of a rare class crowd together.
+            bin_of_row = (np.sqrt(predictions[:, index]) * (bins - 1)).astype(np.int64)
+            np.add.at(mass.reshape(-1), 2 * bin_of_row + (sample.target == index), sample.weights)
+        return totals
+
+    def from_totals(self, totals: np.ndarray, task: Task) -> float:
+        return float(np.mean([self.of_ranking(mass)[0] for mass in totals])) if totals.any(axis=1).all() else math.nan
+
+    def _with_influence(self, sample: Sample, predictions: np.ndarray) -> tuple[float, np.ndarray]:
+        total, influence, ranked = 0.0, np.zeros(len(sample)), _ranked_classes(sample.task)
+        if not sample.class_shares().all():
+            return math.nan, influence
+        for index in ranked:
+            rank = np.unique(predictions[:, index], return_inverse=True)[1]
+            place = 2 * rank + (sample.target == index)
+            value, slopes = self.of_ranking(np.bincount(place, sample.row_shares, 2 * rank.max() + 2).reshape(-1, 2))
+            total += value
+            influence += slopes.ravel()[place]
+        return total / len(ranked), influence / len(ranked)
+
+
+def area_under_roc(mass: np.ndarray) -> tuple[float, np.ndarray]:
+    """By DeLong's placements: the share of the other side that a row is ranked rightly against, ties counting half."""
+    running = np.cumsum(mass, axis=0)
+    totals = running[-1]
+    below = (running - mass / 2) / totals
+    area = min(float((mass[:, 1] * below[:, 0]).sum() / mass[:, 1].sum()), 1.0)
+    placements = np.column_stack([1 - below[:, 1], below[:, 0]])
+    return area, (placements - area) / totals
+
+
+def average_precision(mass: np.ndarray) -> tuple[float, np.ndarray]:
+    """The precision at each threshold, weighted by the recall that it adds.
+
+    A row is flagged at every threshold up to its own. At each of those, with h hits among f flagged, more weight on it
+    moves the precision h / f by (1 - h / f) / f if it is in the class, and by -(h / f) / f if not.
+    """
+    others, hits = np.cumsum(mass[::-1], axis=0)[::-1].T
+    flagged = np.where(others + hits > 0, others + hits, 1.0)
+    precision, recall_added = hits / flagged, mass[:, 1] / hits[0]
+    value = min(float((recall_added * precision).sum()), 1.0)
+    of_other = -np.cumsum(recall_added * precision / flagged)
+    of_hit = np.cumsum(recall_added * (1 - precision) / flagged) + (precision - value) / hits[0]
+    return value, np.column_stack([of_other, of_hit])
+
+
+def _ranked_classes(task: Task) -> Sequence[int]:
+    return range(task.n_classes) if task.event is None else [task.event]

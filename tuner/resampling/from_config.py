@@ -1,0 +1,68 @@
+"""From the config's `split` section to a plan."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tuner.config import Config
+from tuner.errors import UserError, quoted
+from tuner.resampling.drawing import draw_plan
+from tuner.resampling.plan import PARTS, Plan
+from tuner.table import Table
+
+
+def plan_for(table: Table, config: Config) -> Plan:
+    """The plan that the config asks for, refusing one that leaves a part unusable."""
+    if table.split_column is not None:
+        plan = Plan(np.select([table.split_column == name for name in PARTS], range(len(PARTS))))
+        _check_column(plan, table, config)
+    else:
+        validation = 0.0 if config.split.folds else config.split.validation
+        plan = draw_plan(
+            table.sample,
+            np.ones(len(table), bool),
+            validation,
+            config.test_share,
+            config.seed,
+            config.split.stratify,
+            config.split.folds,
+        )
+        _check_drawn(plan, table, config, validation)
+    _check_training_rows(plan, table)
+    return replace(plan, choose_on=config.choose_on)
+
+
+def _check_column(plan: Plan, table: Table, config: Config) -> None:
+    where = f"{config.locate('split.column')} names {quoted(config.split.column)}, which"
+    if not plan.train.any():
+        raise UserError(f"{where} marks no row as train.")
+    if config.choose_on == "validation" and not plan.validation.any():
+        raise UserError(f"{where} marks no row as validation. Mark some, or set tuning.choose_on: oob.")
+    if table.group is not None:
+        first_rows = np.unique(table.group, return_index=True)[1][table.group]
+        for row in np.flatnonzero(plan.part != plan.part[first_rows])[:1]:
+            first, other = table.row_numbers[[first_rows[row], row]]
+            raise UserError(f"{where} parts rows {first} and {other} of one group. Keep each data.group in one part.")
+
+
+def _check_drawn(plan: Plan, table: Table, config: Config, validation: float) -> None:
+    units = "distinct times" if plan.is_by_time else "rows" if table.group is None else "groups"
+    for name, share, rows in (("validation", validation, plan.validation), ("test", config.test_share, plan.test)):
+        if share and not rows.any():
+            raise UserError(
+                f"{config.locate('split.' + name)} of {share:g} holds out no row, as {table.source} has too few "
+                f"{units}{' of each class' if plan.strata is not None else ''}. Raise it, or set it to 0."
+            )
+    if plan.fold is not None and np.count_nonzero(np.unique(plan.fold)) != config.split.folds:
+        raise UserError(f"{config.locate('split.folds')} is too many for the {units} of {table.source}. Use fewer.")
+
+
+def _check_training_rows(plan: Plan, table: Table) -> None:
+    counted = np.ones(len(table), bool) if table.weight is None else table.weight > 0
+    for train, _ in plan.folds:
+        target = table.target[train & counted]
+        if len(target) == 0 or (target == target[0]).all():
+            raise UserError(
+                f"The rows that would train the forest ({len(target):,}) hold fewer than two values of "
+                f"{quoted(table.target_name)}, so nothing can be learned. Hold out fewer rows, or split another way."
+            )
