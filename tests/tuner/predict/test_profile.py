@@ -23,7 +23,9 @@ def draw(rng, rows, mean=0.0, ones=0.95, shops=40):
 
 def profile_of(values, rows=None, **named):
     rows = np.ones(len(values), bool) if rows is None else rows
-    return TrainingProfile.from_json(json.loads(json.dumps(training_profile(SCHEMA, values, rows, **named), allow_nan=False)))
+    return TrainingProfile.from_json(
+        json.loads(json.dumps(training_profile(SCHEMA, values, rows, **named), allow_nan=False))
+    )
 
 
 def shifted(profile, values):
