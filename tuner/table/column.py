@@ -14,10 +14,11 @@ import pyarrow as pa
 from tuner.errors import UserError, quoted
 from tuner.table.cells.dates import NO_DATE, Dates, parse_dates
 from tuner.table.cells.numbers import GAP_MARKERS, SPREADSHEET_ERRORS, parse_numbers, plain_numbers
-from tuner.table.cells.text import as_text, blanked, distinct, simplified, without
+from tuner.table.cells.text import as_text, blanked, distinct, matches, simplified, without
 from tuner.table.cells.zones import to_local
 from tuner.table.files import Source
 
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]00?")
 
 
@@ -111,6 +112,8 @@ class Column:
 
     def _distinct_values(self) -> tuple[np.ndarray, pa.Array, np.ndarray]:
         codes, values = distinct(without(self.text(), [*GAP_MARKERS, *self.missing_codes()]))
+        if matches(values, "[０-９]").any():
+            values = pa.array(map(narrowed, values.to_pylist()), pa.string())
         return codes, values, np.bincount(codes + 1, minlength=len(values) + 1)[1:]
 
     def numbers(self) -> Reading:
@@ -256,6 +259,11 @@ def _categorical(indices: np.ndarray, levels: list[str | None]) -> pd.Categorica
 
 def _positions(is_bad: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.append(is_bad, False)[codes])
+
+
+def narrowed(text: str) -> str:
+    """With ASCII in place of the full-width digits and signs of East Asian keyboards."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def tidy_level(text: str) -> str:

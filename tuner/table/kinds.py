@@ -11,7 +11,7 @@ from tuner.errors import UserError, listed, quoted
 from tuner.table.cells.dates import USUAL_FIRST_YEAR, centred, lack_years, looks_like_date
 from tuner.table.cells.numbers import GAP_MARKERS, looks_like_number
 from tuner.table.cells.text import distinct, spread
-from tuner.table.column import Column, Reading, are_codes, renamed, tidy_level
+from tuner.table.column import Column, Reading, are_codes, narrowed, renamed, tidy_level
 
 Kind = Literal["numeric", "categorical", "date"]
 
@@ -57,7 +57,7 @@ def interpret(column: Column) -> Variable:
     if not column.is_text:
         return _accepted(column, "numeric", column.numbers())
 
-    sample = spread(column.cells, skip=[*GAP_MARKERS, *column.missing])
+    sample = set(map(narrowed, spread(column.cells, skip=[*GAP_MARKERS, *column.missing])))
     note = ""
     attempts: list[tuple[Kind, Callable[[], Reading], Callable[[str], bool]]] = [
         ("numeric", column.numbers, looks_like_number),

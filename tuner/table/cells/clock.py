@@ -11,11 +11,11 @@ DAY = 86400
 _UNIT = "[ \xa0\u202f]?" + r"(?:[ap]\.? ?m|(?-i:h)|hrs?|uhr|uur)\b\.?"
 _SIXTY = r"[0-5]\d"
 CLOCK = (
-    rf"(?:\d{{1,3}}:{_SIXTY}(?::{_SIXTY}(?:[.,]\d+)?)?(?:{_UNIT}| *[ap]m?\b)?"
+    rf"(?:(?:\d+ days?,? )?\d{{1,3}}:{_SIXTY}(?::{_SIXTY}(?:[.,]\d+)?)?(?:{_UNIT}| *[ap]m?\b)?"
     rf"|(?:\d{{1,3}} ?(?-i:h) ?|\d\dh){_SIXTY}(?: ?m|min)?"
     rf"|\d{{1,3}}(?:\.{_SIXTY}){{0,2}}{_UNIT}|noon|midnight)"
 )
-_FIELDS = r"^(?P<hour>\d*)(?:[:.hH ]+(?P<minute>\d\d)(?:\D(?P<second>\d\d(?:[.,]\d+)?))?)?(?P<unit>\D*)$"
+_FIELDS = r"^(?:(?P<days>\d+) [dD]\D+)?(?P<hour>\d*)(?:[:.hH ]+(?P<minute>\d\d)(?:\D(?P<second>\d\d(?:[.,]\d+)?))?)?(?P<unit>\D*)$"
 
 
 def clock_seconds(text: pa.Array) -> np.ndarray:
@@ -30,6 +30,7 @@ def clock_seconds(text: pa.Array) -> np.ndarray:
     is_am, is_pm, is_noon = (matches(units, f"(?i){word}")[unit_of] for word in ("a", "p", "noon"))
     is_clock = is_clock & ((hour < 24) | ~(is_am | is_pm))
     hour = hour + 12 * ((is_pm | is_noon) & (hour < 12)) - 12 * (is_am & (hour == 12))
+    hour = hour + 24 * to_numbers(part["days"])
     return np.where(is_clock, 3600 * hour + 60 * to_numbers(part["minute"]) + seconds, np.nan)
 
 

@@ -41,7 +41,14 @@ _MONTHS = {
 _MONTHS_IN = {"m": 1, "q": 3, "t": 3, "h": 6, "s": 6}  # by a period's first letter; T and S are trimester and semester
 
 _TIMED = rf"(?i)^(?P<before>.*?)(?:^|T|[:_]|,? +(?:at |- )?)(?P<clock>{CLOCK}){ZONE},?(?P<after> .*)?$"
-_COMPACT = r"^(\d{4})(\d\d)(\d\d)[T ](\d\d)(\d\d)"  # 20240131T0900
+# Times that only the date before them shows to be times: 20240131T0900, 2024-01-31T09Z and 31.1.2024 9.00.
+_RESPELLINGS = {
+    r"^(\d{4})(\d\d)(\d\d)[T ](\d\d)(\d\d)(\d\d)": r"\1-\2-\3T\4:\5:\6",
+    r"^(\d{4})(\d\d)(\d\d)[T ](\d\d)(\d\d)": r"\1-\2-\3T\4:\5",
+    r"^(\d{4}-\d\d-\d\d[T ]\d\d)(Z?)$": r"\1:00\2",
+    r"([./]\d{4},? \d\d?)\.(\d\d)$": r"\1:\2",
+}
+_RESPELLED = "|".join(_RESPELLINGS)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
 _NAME = rf"(?P<name>(?:{'|'.join(name for name in _MONTHS if len(name) == 3)})[a-zäçéû]*)\.?"
 _DAY, _MONTH, _NUMBER = (rf"(?P<{field}>\d\d?)" for field in ("day", "month", "number"))
@@ -55,7 +62,7 @@ _EITHER_ORDER = [
     r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",  # stricter, since 1.2.10 is a version
 ]
 _SPELLINGS = [
-    rf"(?P<year>\d{{4}})[-/.年]{_MONTH}[-/.月]{_DAY}日?",
+    rf"(?P<year>\d{{4}})[-/.年]{_MONTH}[-/.月]{_DAY}日?(?:/\d{{4}}-\d\d-\d\d)?",  # pandas writes a week as first/last
     *_EITHER_ORDER,
     rf"{_WEEKDAY}{_DAY}{_NTH}{_GAP}{_NAME}{_GAP}{_YEAR}",
     rf"{_WEEKDAY}{_NAME}[-/ ]+{_DAY}{_NTH}(?:, ?|[-/ ]){_YEAR}",
@@ -93,7 +100,7 @@ def looks_like_date(text: str) -> bool:
         return False
     timed = re.match(_TIMED, text)
     day = (timed["before"] + (timed["after"] or "")).strip() if timed else text
-    return bool(re.fullmatch(_ANY_SPELLING, day) or re.match(_COMPACT, text))
+    return bool(re.fullmatch(_ANY_SPELLING, day) or re.search(_RESPELLED, text))
 
 
 def lack_years(texts: set[str]) -> bool:
@@ -164,10 +171,10 @@ def parse_dates(
 
 
 def _spelled_out(text: pa.Array) -> pa.Array:
-    if not matches(text, _COMPACT).any():
-        return text
-    with_seconds = pc.replace_substring_regex(text, rf"{_COMPACT}(\d\d)", r"\1-\2-\3T\4:\5:\6")
-    return pc.replace_substring_regex(with_seconds, _COMPACT, r"\1-\2-\3T\4:\5")
+    if matches(text, _RESPELLED).any():
+        for pattern, replacement in _RESPELLINGS.items():
+            text = pc.replace_substring_regex(text, pattern, replacement)
+    return text
 
 
 def _fields(days: pa.Array) -> np.ndarray:
