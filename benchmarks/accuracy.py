@@ -6,8 +6,6 @@ Each seed splits a table in half, with at most 20,000 training rows, and fits bo
 columns a split, on the same plain matrix. Where a table has text or gaps, ours is also given it as it is.
 """
 
-from __future__ import annotations
-
 import argparse
 import io
 import pickle
@@ -17,7 +15,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import tables
-from benchmarks.peers import new_forest, predictions, print_header, print_row
+from benchmarks.peers import print_header, print_row
+from benchmarks.portable.forests import new_forest, predictions
+from benchmarks.portable.loss import held_out_loss
 from forest import ForestMember, Model, Schema
 
 TABLES = ("credit", "news", "adult", "letter", "wine", "flights", "bank", "california", "ames", "digits")
@@ -36,7 +36,7 @@ def compare(table: tables.Table, seeds: int, **parameters: Any) -> list[object]:
         scored = [predictions(model.fit(values[train], table.target[train]), values[held]) for model in (theirs, ours)]
         if not is_plain:
             scored.append(predictions(native.fit(frame.iloc[train], table.target[train]), frame.iloc[held]))
-        losses.append([tables.held_out_loss(each, table.target[held]) for each in scored])
+        losses.append([held_out_loss(each, table.target[held]) for each in scored])
     peer, *own = np.array(losses).T
     ratios = [f"{np.mean(loss / peer):.3f} ± {np.std(loss / peer, ddof=1) / seeds**0.5:.3f}" for loss in own]
     classes = tuple(map(str, range(ours.trees_.n_classes)))

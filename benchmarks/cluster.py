@@ -20,7 +20,8 @@ from contextlib import closing
 import numpy as np
 
 import forest
-from benchmarks.peers import best_seconds, print_header, print_row
+from benchmarks.peers import print_header, print_row
+from benchmarks.portable.timing import best_seconds
 from benchmarks.tables import LOADERS, load
 from tuner.execution import Workers
 from tuner.execution.cluster import Cluster, connect

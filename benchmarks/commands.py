@@ -14,10 +14,17 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+lazy from sklearn.datasets import load_breast_cancer
 
-from benchmarks.peers import best_seconds, new_forest, predictions, print_header, print_row
+from benchmarks.peers import print_header, print_row
+from benchmarks.portable.forests import new_forest, predictions
+from benchmarks.portable.timing import best_seconds
 from benchmarks.processes import Measured, run_python, run_tuner
 from benchmarks.tables import LOADERS, Table, load
+lazy import forest
+lazy import tuner
+lazy from tuner.execution.machine import thread_count
+lazy from tuner.table import read_by_recipe
 
 IMPORTS = "import numba, pandas, typer, matplotlib.figure, sklearn.linear_model"
 EXAMPLE = Path(__file__).parents[1] / "configs" / "breast_cancer.yaml"
@@ -29,8 +36,6 @@ Times = dict[str, float]
 
 def start_up(folder: Path, seconds: Callable[[Measured], float], repeats: int) -> None:
     """The commands take turns, so that a busy spell slows them all alike. Each keeps its best time."""
-    from sklearn.datasets import load_breast_cancer
-
     run, ten_rows, mistyped = folder / "example", folder / "ten_rows.csv", folder / "mistyped.yaml"
     load_breast_cancer(as_frame=True).data[:10].to_csv(ten_rows, index=False)
     mistyped.write_text("data: {example: wine, target: target}\nforest: {numvar: 3}\n")
@@ -77,11 +82,6 @@ def time_commands(table: Table, folder: Path, seconds: Callable[[Measured], floa
 
 
 def time_python(table: Table, folder: Path, clock: Callable[[], float]) -> Times:
-    import forest
-    import tuner
-    from tuner.execution.machine import thread_count
-    from tuner.table import read_by_recipe
-
     frame, best = with_target(table), partial(best_seconds, clock=clock)
     tune = partial(tuner.tune, target="target", task=table.task, out=folder / "python", overwrite=True, quiet=True)
     tune(frame.sample(min(len(frame), 500), random_state=0)).predict(frame[:1])  # imports and kernels

@@ -8,11 +8,8 @@ times are scaled up in proportion and its loss is left out. A case is named tabl
 To limit numba to AVX2, set NUMBA_CPU_NAME=x86-64-v3 and NUMBA_CPU_FEATURES=+avx2.
 """
 
-from __future__ import annotations
-
 import argparse
 import time
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,10 +19,15 @@ import numpy as np
 import forest
 from benchmarks import speed_cases as cases
 from benchmarks import speed_processes as processes
-from benchmarks.peers import PEERS, best_seconds, check_onedal_ran, geometric_mean, predictions, print_header, print_row
-from benchmarks.speed_cases import Case, Data
-from benchmarks.tables import KEPT_APART, held_out_loss
+from benchmarks.peers import call, geometric_mean, print_header, print_row
+from benchmarks.portable import onedal
+from benchmarks.portable.forests import Data, added_bytes, time_forest
+from benchmarks.portable.loss import held_out_loss
+from benchmarks.portable.timing import best_seconds
+from benchmarks.speed_cases import Case
+from benchmarks.tables import KEPT_APART
 
+PEERS = ("oneDAL", "scikit-learn")
 LIBRARIES = ("ours", *PEERS)
 
 
@@ -46,7 +48,7 @@ class Run:
     def our_fit(
         self, case: Case, data: Data, values: object = None, weight: object = None, **overrides: object
     ) -> float:
-        model = case.forest("ours", data.n_classes, self.threads, **overrides)
+        model = case.our_forest(data.n_classes, self.threads, **overrides)
         return self.seconds(partial(model.fit, data.values if values is None else values, data.target, weight))
 
 
@@ -61,16 +63,9 @@ class Measured:
 def measure(run: Run, case: Case, data: Data, library: str) -> Measured:
     if library != "ours" and library not in run.peers:
         return Measured()
-    model = case.forest(library, data.n_classes, run.threads)
-    scale = case.trees / model.n_estimators
-    fit = run.seconds(partial(model.fit, data.values, data.target))
-    if library == "oneDAL":
-        check_onedal_ran(model, data.values)
-    loss = held_out_loss(predictions(model, data.held_values), data.held_target)
-    batch = run.seconds(partial(predictions, model, data.held_values))
-    model.set_params(n_jobs=1)  # threads only slow a single row down, scikit-learn's most of all
-    rows = data.held_values[:20, np.newaxis]
-    one_row = run.seconds(lambda: [predictions(model, row) for row in rows]) / len(rows)
+    parameters = case.parameters(library, run.threads)
+    fit, batch, one_row, predicted = call(library, time_forest, library, data, parameters, run.clock)
+    scale, loss = case.trees / parameters["n_estimators"], held_out_loss(predicted, data.held_target)
     return Measured(fit * scale, batch * scale, one_row, loss if scale == 1 else np.nan)
 
 
@@ -122,13 +117,6 @@ def our_sweep(data: Data, trees: int, threads: int) -> None:
         tally.predictions(point)
 
 
-def onedal_sweep(case: Case, data: Data, threads: int) -> None:
-    for numvars in range(1, data.values.shape[1] + 1):
-        model = case.forest("oneDAL", data.n_classes, threads, max_features=numvars, oob_score=True)
-        predictions(model.fit(data.values, data.target), data.held_values)
-    check_onedal_ran(model, data.values)
-
-
 def sweep(run: Run) -> None:
     """10x a loop of oneDAL fits in geometric mean, and 6x on every table with 20 columns or more."""
     title = "Every numvars, with OOB and validation predictions, seconds"
@@ -137,7 +125,8 @@ def sweep(run: Run) -> None:
     for case in run.chosen(cases.SWEEPS):
         data = case.data()
         ours = run.seconds(partial(our_sweep, data, case.trees, run.threads))
-        peer = run.seconds(partial(onedal_sweep, case, data, run.threads)) if "oneDAL" in run.peers else np.nan
+        parameters = case.parameters("oneDAL", run.threads)
+        peer = call("oneDAL", onedal.time_sweep, data, parameters, run.clock) if "oneDAL" in run.peers else np.nan
         ratios[case] = peer / ours
         print_row([label(case).replace("/sqrt/1", ""), data.values.shape[1], case.trees, ours, peer, ratios[case]])
     print_summary(ratios)
@@ -175,7 +164,7 @@ def threads(run: Run) -> None:
     print_header("Two threads against one", "case", "one, seconds", "two, seconds", "speed-up", "of two processes")
     for case in run.chosen(cases.THREADS):
         data = case.data()
-        models = (case.forest("ours", data.n_classes, count) for count in (1, 2))
+        models = (case.our_forest(data.n_classes, count) for count in (1, 2))
         one, two = (best_seconds(partial(model.fit, data.values, data.target), budget=3) for model in models)
         print_row([label(case), one, two, one / two, 2 * one / processes.fit_seconds_side_by_side(case)])
 
@@ -194,10 +183,10 @@ def memory(run: Run) -> None:
     """At most half of scikit-learn's."""
     print_header("Peak memory that a fit adds, MB", "case", *LIBRARIES, "share of scikit-learn's")
     for case in run.chosen(cases.MEMORY):
-        added = [
-            processes.added_bytes(case, library, run.threads) / 1e6 if library in ("ours", *run.peers) else np.nan
-            for library in LIBRARIES
-        ]
+        data, added = case.data(), [np.nan] * len(LIBRARIES)
+        for library in ("ours", *run.peers):
+            parameters = case.parameters(library, run.threads)
+            added[LIBRARIES.index(library)] = call(library, added_bytes, library, data, parameters) / 1e6
         print_row([label(case), *added, added[0] / added[2]])
 
 
@@ -248,11 +237,10 @@ def main() -> None:
     run = Run(
         options.cases, options.peers, options.threads, time.process_time if options.cpu_time else time.perf_counter
     )
-    warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")  # a few rows, at 20 trees
-    for case in cases.COMPILE:  # so that no timing includes compiling, or loading a library
+    for case in cases.COMPILE:  # so that no timing includes compiling, and a missing peer shows at once
         data = case.data()
         for library in ("ours", *run.peers):
-            predictions(case.forest(library, data.n_classes, run.threads).fit(data.values, data.target), data.values)
+            measure(run, replace(case, trees=10), data, library)
     for name in options.sections or SECTIONS:
         SECTIONS[name](run)
         print(f"\nTarget. {SECTIONS[name].__doc__}")

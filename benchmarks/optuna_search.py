@@ -4,21 +4,22 @@ Optuna gets 50 TPE trials over max_features, min_samples_leaf and max_samples, e
 and then fits 500. Our time is that of both sweeps and the final fit. Half of each table is held out.
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import tempfile
 import time
-import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.model_selection import GridSearchCV
 
 import tuner
-from benchmarks.peers import check_onedal_ran, geometric_mean, new_forest, predictions, print_header, print_row
-from benchmarks.tables import LOADERS, Table, held_out_loss, load
+from benchmarks.peers import call, geometric_mean, print_header, print_row
+from benchmarks.portable import onedal
+from benchmarks.portable.forests import Data, new_forest, predictions
+from benchmarks.portable.loss import held_out_loss
+from benchmarks.tables import LOADERS, Table, load
 
 TABLES = (
     "breast_cancer", "diabetes", "digits", "ames", "wine", "california", "letter", "credit", "adult", "bank", "news",
@@ -48,36 +49,14 @@ def ours(table: Table, seed: int, threads: int) -> Outcome:
 
 
 def optuna_search(table: Table, seed: int, threads: int) -> Outcome:
-    import optuna
-
-    # scikit-learn-intelex says this of any out-of-bag probability that is exactly 0.
-    warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
     values, (train, held) = table.plain_matrix(), table.split(seed)
-    x, y = values[train], table.target[train]
-
-    def out_of_bag_loss(trial: optuna.Trial) -> float:
-        trial.suggest_int("max_features", 1, x.shape[1])
-        trial.suggest_int("min_samples_leaf", 1, min(100, len(y) // 10), log=True)
-        trial.suggest_float("max_samples", 0.2, 1.0)
-        fixed = {"n_estimators": TRIAL_TREES, "oob_score": True, "n_jobs": threads}
-        forest = new_forest("oneDAL", table.n_classes, **fixed, **trial.params).fit(x, y)
-        return held_out_loss(forest.oob_decision_function_ if table.n_classes else forest.oob_prediction_, y)
-
-    new_forest("oneDAL", table.n_classes, n_estimators=1).fit(x, y)  # its import is no part of its time
-    started = time.perf_counter()
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
-    study.optimize(out_of_bag_loss, n_trials=TRIALS)
-    best = study.best_params
-    forest = new_forest("oneDAL", table.n_classes, n_estimators=FINAL_TREES, n_jobs=threads, **best).fit(x, y)
-    seconds = time.perf_counter() - started
-    check_onedal_ran(forest, x)
-    return Outcome(predictions(forest, values[held]), seconds, _spelled(best))
+    data = Data(values[train], table.target[train], values[held], table.target[held], table.n_classes)
+    sizes = (TRIALS, TRIAL_TREES, FINAL_TREES)
+    predicted, seconds, best = call("oneDAL", onedal.optuna_search, data, *sizes, seed, threads)
+    return Outcome(predicted, seconds, _spelled(best))
 
 
 def grid_search(table: Table, seed: int, threads: int) -> Outcome:
-    from sklearn.model_selection import GridSearchCV
-
     values, (train, held) = table.plain_matrix(), table.split(seed)
     grid = {"max_features": ["sqrt", 0.33, 0.66, 1.0], "min_samples_leaf": [1, 3, 10]}
     scoring = "neg_brier_score" if table.n_classes else "neg_mean_squared_error"

@@ -1,54 +1,37 @@
-"""Our forest and its two peers behind one interface, and the means to time them and print the result."""
+"""Calling the peers that need an environment of their own, and printing results side by side."""
 
-from __future__ import annotations
-
-import logging
-import time
+import os
+import pickle
+import subprocess
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from logging.handlers import BufferingHandler
-from typing import Any
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-MODULES = {"ours": "forest", "oneDAL": "sklearnex.ensemble", "scikit-learn": "sklearn.ensemble"}
-PEERS = ("oneDAL", "scikit-learn")
+ROOT = Path(__file__).parents[1]
+# These have no build for Python 3.15. `make peers` installs them from peers-requirements.txt.
+ON_PYTHON_3_14 = ("oneDAL", "CatBoost", "onnxruntime")
 
 
-def new_forest(library: str, n_classes: int, **parameters: Any) -> Any:
-    name = "RandomForestClassifier" if n_classes else "RandomForestRegressor"
-    return getattr(__import__(MODULES[library], fromlist=[name]), name)(**{"random_state": 1, **parameters})
+def call[Result](library: str, function: Callable[..., Result], *arguments: object) -> Result:
+    """Run a function of `benchmarks.portable` where `library` is installed: here, or in a fresh process of the peers'.
 
-
-def predictions(forest: Any, values: Any) -> np.ndarray:
-    return forest.predict_proba(values) if hasattr(forest, "predict_proba") else forest.predict(values)
-
-
-def check_onedal_ran(forest: Any, values: np.ndarray) -> None:
-    """Given a setting that oneDAL lacks, scikit-learn-intelex runs scikit-learn instead, and says so only in a log."""
-    logger, log = logging.getLogger("sklearnex"), BufferingHandler(capacity=1000)
-    before = logger.level, logger.handlers
-    logger.handlers = [log]
-    logger.setLevel(logging.INFO)
-    try:
-        predictions(forest, values[:2])
-    finally:
-        logger.setLevel(before[0])
-        logger.handlers = before[1]
-    accelerated = any("predict" in line and "accelerated" in line for line in (r.getMessage() for r in log.buffer))
-    if not (hasattr(forest, "_onedal_estimator") and accelerated):
-        raise RuntimeError(f"oneDAL fell back to scikit-learn for {forest!r}")
-
-
-def best_seconds(
-    work: Callable[[], object], clock: Callable[[], float] = time.perf_counter, budget: float = 1.0
-) -> float:
-    """The fastest of up to five runs; no further run starts once `budget` seconds are spent."""
-    times: list[float] = []
-    while not times or (len(times) < 5 and sum(times) < budget):
-        start = clock()
-        work()
-        times.append(clock() - start)
-    return min(times)
+    Arguments and result travel as pickles, so the function does its own timing. A missing peer ends the benchmark.
+    """
+    if library not in ON_PYTHON_3_14:
+        return function(*arguments)
+    environment = Path(os.environ.get("FOREST_TUNER_PEERS", ROOT / ".venv-peers")).absolute()
+    python = environment / "bin/python"
+    if not python.exists():
+        raise SystemExit(f"{library} needs the peers' environment, {environment}. Make it with: make peers")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "call.pickle")
+        file.write_bytes(pickle.dumps(partial(function, *arguments)))
+        if subprocess.run([python, "-E", "-m", "benchmarks.portable", file], cwd=ROOT).returncode:
+            raise SystemExit(f"{library} failed, as shown above. If it is missing, run: make peers")
+        return pickle.loads(file.read_bytes())
 
 
 def geometric_mean(ratios: Sequence[float]) -> float:

@@ -11,9 +11,18 @@ import tempfile
 import time
 from importlib.metadata import version
 from pathlib import Path
+lazy import resource
+
+lazy import numpy as np
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy from pyarrow import csv
 
 from benchmarks.peers import print_header, print_row
 from benchmarks.processes import run_python
+lazy from forest import Dataset, Schema
+lazy from tuner.config import make_config
+lazy from tuner.table import Table, load_table
 
 # name: (rows, columns, kind of columns)
 CASES = {
@@ -27,10 +36,6 @@ CASES = {
 
 def write_table(path: str, rows: str, columns: str, kind: str) -> None:
     """Mixed tables cycle through amounts, small whole numbers, decimals and words. Floats are nearly all distinct."""
-    import numpy as np
-    import pyarrow as pa
-    from pyarrow import csv
-
     random, count = np.random.default_rng(1), int(rows)
     words = np.array([f"level{index}" for index in range(30)])
     makers = [
@@ -47,20 +52,14 @@ def write_table(path: str, rows: str, columns: str, kind: str) -> None:
 
 
 def time_pandas(path: str, threads: str) -> None:
-    import pandas as pd
-
+    read_csv = pd.read_csv  # imports pandas before the clock starts
     started = time.perf_counter(), time.process_time()
-    pd.read_csv(path)
+    read_csv(path)
     print(json.dumps(_since(started)))
 
 
 def time_ours(path: str, threads: str) -> None:
     """Imports and compiled code are loaded beforehand on a small table, as pandas' are."""
-    import resource
-
-    from forest import Dataset, Schema
-    from tuner.config import make_config
-    from tuner.table import Table, load_table
 
     def encode(table: Table) -> None:
         schema = Schema.infer(table.predictors)

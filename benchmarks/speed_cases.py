@@ -1,26 +1,13 @@
 """What the speed benchmark fits. Tree counts are chosen so that a peer needs a few seconds a case."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from benchmarks import tables
-from benchmarks.peers import new_forest
+from benchmarks.portable.forests import Data, new_forest
 
 load_table = lru_cache(maxsize=1)(tables.load)
-
-
-@dataclass(frozen=True)
-class Data:
-    values: np.ndarray
-    target: np.ndarray
-    held_values: np.ndarray
-    held_target: np.ndarray
-    n_classes: int
 
 
 @dataclass(frozen=True)
@@ -43,14 +30,16 @@ class Case:
         values, held = table.plain_matrix(), held[:100_000]
         return Data(values[train], table.target[train], values[held], table.target[held], table.n_classes)
 
-    def forest(self, library: str, n_classes: int, threads: int, **overrides: Any) -> Any:
-        parameters = {
+    def parameters(self, library: str, threads: int) -> dict[str, Any]:
+        return {
             "n_estimators": (library == "scikit-learn" and self.slow_peer_trees) or self.trees,
             "max_features": {"1": 1, "sqrt": "sqrt", "p": None}[self.numvars],
             "min_samples_leaf": self.min_leaf,
             "n_jobs": threads,
         }
-        return new_forest(library, n_classes, **parameters | overrides)
+
+    def our_forest(self, n_classes: int, threads: int, **overrides: Any) -> Any:
+        return new_forest("ours", n_classes, **self.parameters("ours", threads) | overrides)
 
 
 FITS = (

@@ -3,8 +3,6 @@
 oneDAL has neither entropy nor the variance rule, so its script uses Gini and full trees. It also writes no report.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import os
@@ -12,14 +10,15 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.peers import check_onedal_ran, new_forest, print_header, print_row
+from benchmarks.peers import call, print_header, print_row
+from benchmarks.portable import onedal
+from benchmarks.portable.forests import Data
 from benchmarks.tables import data_file, load
 
 CONFIGS = Path(__file__).parent.parent / "configs"
@@ -62,32 +61,15 @@ def ours(recipe: Recipe, threads: int, is_warm: bool = False) -> tuple[float, di
 
 def scripted_on_onedal(name: str, recipe: Recipe, threads: int) -> tuple[float, float]:
     """Its seconds, imports aside, and its validation error."""
-    from sklearn.linear_model import LinearRegression, LogisticRegression
-    from sklearn.preprocessing import scale
-
-    warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
-    new_forest("oneDAL", 0)
     started = time.perf_counter()
     table = load(name)
     indicators = ["MARRIAGE"] if name == "credit" else []
     values, (train, held) = pd.get_dummies(table.predictors, columns=indicators).to_numpy(float), table.split()
-    x, y = values[train], table.target[train]
-
-    def error(trees: int, numvars: int) -> float:
-        settings = {"n_estimators": trees, "max_features": numvars, "oob_score": True, "n_jobs": threads}
-        forest = new_forest("oneDAL", table.n_classes, **settings).fit(x, y)
-        check_onedal_ran(forest, x)
-        gaps = forest.predict(values[held]) - table.target[held]
-        return float(np.mean(gaps != 0) if table.n_classes else np.sqrt(np.mean(gaps**2)))
-
-    for trees in recipe.iterations:
-        error(trees, 1)
-    best = min(range(1, x.shape[1] + 1), key=lambda numvars: error(recipe.sweep_trees, numvars))
-    final = error(recipe.final_trees, best)
-    standard = scale(values)
-    linear = LogisticRegression(C=np.inf, max_iter=1000) if table.n_classes else LinearRegression()
-    linear.fit(standard[train], y).predict(standard[held])
-    return time.perf_counter() - started, final
+    data = Data(values[train], table.target[train], values[held], table.target[held], table.n_classes)
+    reading = time.perf_counter() - started
+    sizes = (recipe.iterations, recipe.sweep_trees, recipe.final_trees)
+    seconds, error = call("oneDAL", onedal.reference_study, data, *sizes, threads)
+    return reading + seconds, error
 
 
 def main() -> None:

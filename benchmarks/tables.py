@@ -1,7 +1,5 @@
 """The tables that the benchmarks share: public ones, read from FOREST_TUNER_DATA, and seeded synthetic ones."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn import datasets
 
 # No kernel or default was tuned on these, so their figures show what carries over. Benchmarks report them apart.
 # The exceptions: categories were profiled on ames, and some changes to the kernels were timed on bank.
@@ -53,15 +52,6 @@ def load(name: str) -> Table:
     return Table(name, predictors, indices, len(classes))
 
 
-def held_out_loss(predictions: np.ndarray, target: np.ndarray) -> float:
-    """MSE, or the Brier score: of the event with two classes, summed over the classes with more."""
-    if predictions.ndim == 1:
-        return float(np.mean((predictions - target) ** 2))
-    n_classes = predictions.shape[1]
-    summed = np.mean(np.sum((predictions - np.eye(n_classes)[target]) ** 2, axis=1))
-    return float(summed / 2 if n_classes == 2 else summed)
-
-
 def data_file(name: str) -> Path:
     path = Path(os.environ.get("FOREST_TUNER_DATA", ""), name)
     if not path.is_file():
@@ -80,8 +70,6 @@ def _public(
 
 
 def _bundled(name: str) -> Loaded:
-    from sklearn import datasets
-
     predictors, target = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
     return predictors, target, name != "diabetes"
 
