@@ -182,7 +182,7 @@ def read_sheet(path):
 def test_other_formats_in_and_out(classes, score, tmp_path, suffix):
     expected, _ = score(customers())
     write_table(customers().astype({"joined": "str"}), tmp_path / f"new{suffix}")
-    for _ in range(2):  # our own earlier output may be replaced
+    for _ in range(2):  # the second replaces the first
         predict_file(classes.folder, tmp_path / f"new{suffix}", tmp_path / f"out{suffix}", overwrite=True, quiet=True)
     read = {".xlsx": read_sheet, ".parquet": pd.read_parquet, ".dta": pd.read_stata}[suffix]
     found = read(tmp_path / f"out{suffix}")
