@@ -158,7 +158,7 @@ def _scored_rows(run: RunFolder, classes: list[str], data: Path, label: str) -> 
                 raise UserError(f"{data} has no column {quote(run.summary['target'])} to score the predictions on.")
             columns = {"row": chunk.row_numbers, "actual": chunk.target, "weight": chunk.weight, "group": chunk.group}
             columns["id"] = None if chunk.ids is None else chunk.ids.to_numpy()
-            facts.append(pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None}))
+            facts.append(pd.DataFrame({name: values for name, values in columns.items() if values is not None}))
             predictions.append(model.predict_matrix(model.schema.matrix(chunk.predictors), thread_count(None)))
     except UserError as error:
         raise UserError(f"Run {label}: {error}") from error

@@ -21,7 +21,7 @@ type Style = Literal["line", "dashed", "dots", "rings", "steps", "bars", "boxes"
 class Axis:
     label: str
     limits: tuple[float, float] | None = None
-    log: bool = False
+    log: bool = False  # for x only
     percent: bool = False
     whole: bool = False
     from_zero: bool = False

@@ -37,14 +37,12 @@ def add_legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> float:
 def frame(figure: Figure, x: Axis, y: Axis, height: float, above: float, name_room: float = NAME_ROOM) -> None:
     """Dress the figure's axes once their marks are drawn, and size it so that they are `height` points high.
 
-    The margins come from the labels' widths. Constrained layout would find the same, but by drawing each figure
-    several times more, which adds well over a tenth to a default run.
+    The margins come from the labels' widths. Drawing already takes nearly a tenth of a default run, and constrained
+    layout, which measures every artist again for each file saved, would add a third to that.
     """
     axes = figure.axes[0]
     if x.log:
         axes.set_xscale("log")
-    if y.log:
-        axes.set_yscale("log")
     axes.set(xlim=_limits(x, axes.dataLim.intervalx), ylim=_limits(y, axes.dataLim.intervaly))
     if y.names:
         _name(axes.yaxis, y.names, math.ceil(SMALL * len(y.names) / height), name_room)

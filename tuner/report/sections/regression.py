@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from tuner.metrics import METRICS
 from tuner.presentation.folder import RunFolder
-from tuner.presentation.page import Block, PageSection, TextTable
+from tuner.presentation.page import PageSection
 from tuner.presentation.wording import count, digits_for, quote, sentences, shorten
 from tuner.report import counting
 from tuner.report.plots import BLUE, GREY, INK, RED, Axis, Chart, Heatmap, Series, XYPlot
-from tuner.words import capital, number, percent
+from tuner.words import number, percent
 
 
 def regression(run: RunFolder) -> PageSection:
@@ -18,8 +17,7 @@ def regression(run: RunFolder) -> PageSection:
         f"All of this is measured on the {run.scored_rows}, in units of {run.target}{original}. "
         "A residual is the actual value minus the prediction."
     )
-    blocks: list[Block] = [_against_actual(run), _residuals(run), _residual_sizes(run), _figures(run)]
-    return PageSection("errors", "Hits and misses", lead, blocks)
+    return PageSection("errors", "Hits and misses", lead, [_against_actual(run), _residuals(run), _residual_sizes(run)])
 
 
 def _against_actual(run: RunFolder) -> Chart:
@@ -89,15 +87,6 @@ def _residual_sizes(run: RunFolder) -> Chart:
     axes = Axis(f"Residual of {shorten(run.target, 30)}"), Axis("Share of rows", percent=True, from_zero=True)
     plot = XYPlot(*axes, series, counting.middles(edges))
     return Chart("residual_sizes", "Sizes of the residuals", reading, numbers, plot)
-
-
-def _figures(run: RunFolder) -> TextTable:
-    rows = [
-        [METRICS[name].label, METRICS[name].show(run.score("forest", name), 4), capital(METRICS[name].meaning)]
-        for name in ("rmse", "mae", "r_squared")
-    ]
-    reading = f"RMSE and MAE are in units of {run.target}; R squared has none."
-    return TextTable("The misses in three figures", reading, ["Figure", "Value", "Meaning"], rows, text_columns=(0, 2))
 
 
 def _outside(rows: float) -> str:
