@@ -3,6 +3,9 @@
 Names load on first use, since numba, pandas and scikit-learn are each slow to import and few programs need all three.
 """
 
+lazy from forest.boosting.bins import BinnedTable
+lazy from forest.boosting.booster import Booster, booster_bytes
+lazy from forest.boosting.settings import BoostingSettings
 lazy from forest.dataset import Dataset
 lazy from forest.errors import JitDisabledError
 lazy from forest.estimators import RandomForestClassifier, RandomForestRegressor
@@ -23,7 +26,10 @@ lazy from forest.workspace import workspace_bytes
 __all__ = [
     "MAX_TREES",
     "MEASURES",
+    "BinnedTable",
     "BoostedMember",
+    "Booster",
+    "BoostingSettings",
     "Column",
     "Dataset",
     "ForestMember",
@@ -43,6 +49,7 @@ __all__ = [
     "Tally",
     "Trees",
     "apply",
+    "booster_bytes",
     "choose_class",
     "fit",
     "grow",

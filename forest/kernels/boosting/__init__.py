@@ -1,0 +1,1 @@
+"""Gradient boosting on binned columns. `layout` describes the memory, and `rounds` is the entry point."""
