@@ -91,7 +91,7 @@ def _tune(
     with timing("importance"):
         importance = measure_importance(problem, forest, config, resources)
     with timing("diagnostics"):
-        scored = Model((forest.member,), problem.schema, table.task.classes)
+        scored = Model(forest.members, problem.schema, table.task.classes)
         findings = Findings(
             config=config,
             table=table,

@@ -9,8 +9,9 @@ import pandas as pd
 
 from forest import Dataset, Schema
 from tuner.metrics import Metric, squared_metric
-from tuner.resampling import Plan
+from tuner.resampling import Fold, Plan
 from tuner.stats import Sample
+from tuner.stats.subsamples import assign_folds
 from tuner.table import Table
 from tuner.task import Task
 
@@ -19,7 +20,7 @@ from tuner.task import Task
 class Problem:
     source: str  # the table's name, for messages
     schema: Schema
-    dataset: Dataset  # every row, with the plan's training rows marked
+    dataset: Dataset  # every row, with `plan.fitted` as its training rows
     whole: Sample
     plan: Plan
     metric: Metric
@@ -27,8 +28,8 @@ class Problem:
 
     @classmethod
     def of(cls, table: Table, plan: Plan, metric: Metric, seed: int, threads: int) -> Self:
-        schema = training_schema(table.predictors, plan.train)
-        dataset = encode(table, schema, plan.train, threads)
+        schema = training_schema(table.predictors, plan.fitted)
+        dataset = encode(table, schema, plan.fitted, threads)
         return cls(table.source, schema, dataset, replace(table.sample, strata=plan.strata), plan, metric, seed)
 
     @property
@@ -46,6 +47,12 @@ class Problem:
     @cached_property
     def training_rows(self) -> int:
         return int(np.count_nonzero(self.dataset.train))
+
+    def inner_folds(self, rows: np.ndarray) -> list[Fold]:
+        """Folds of this mask, groups whole. For a learner with no bags, they stand in for out-of-bag rows."""
+        fold = np.full(len(rows), -1)
+        fold[rows] = assign_folds(self.whole.take(rows), self.seed)
+        return [Fold(rows & (fold != number), fold == number) for number in range(fold.max() + 1)]
 
     @property
     def metric_is_squared(self) -> bool:

@@ -1,7 +1,5 @@
 """The model that a run saves, with what scoring needs to read new data and hold it against the training data."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from forest import Model
@@ -12,15 +10,15 @@ from tuner.table import Table
 
 
 def saved_model(table: Table, problem: Problem, fit: Fit, on_all_rows: bool, threads: int) -> Model:
-    assert fit.member is not None and fit.refit is not None
-    member, schema, dataset = fit.member, problem.schema, problem.dataset
+    assert fit.refit is not None
+    members, schema, dataset = fit.members, problem.schema, problem.dataset
     if on_all_rows and not dataset.train.all():
         every_row = np.ones(len(table), bool)
         schema = training_schema(table.predictors, every_row)  # the held-out rows may bring levels of their own
         dataset = (
             dataset.with_train(every_row) if schema == problem.schema else encode(table, schema, every_row, threads)
         )
-        member = fit.refit(dataset)
+        members = fit.refit(dataset)
     # Smearing uses the scored model's out-of-bag residuals, also when the saved one was fitted again.
     residuals = None if table.task.classes else np.where(problem.plan.train, table.target - fit.predictions, np.nan)
     metadata = {
@@ -28,4 +26,4 @@ def saved_model(table: Table, problem: Problem, fit: Fit, on_all_rows: bool, thr
         "metric": problem.metric.name,
         "profile": training_profile(schema, dataset.values, dataset.train, residuals, table.weight),
     }
-    return Model((replace(member, weight=1.0),), schema, table.task.classes, metadata)
+    return Model(members, schema, table.task.classes, metadata)

@@ -50,6 +50,8 @@ def _data_conflicts(config: Config) -> Iterator[Conflict]:
 
 def _split_conflicts(config: Config) -> Iterator[Conflict]:
     split = config.split
+    if split.by != "auto" and getattr(config.data, split.by) is None:
+        yield ("split.by", f"data.{split.by}"), f"is {split.by}, but data.{split.by} names no column. Name one."
     if split.column is not None:
         if split.folds:
             yield ("split.folds", "split.column"), "cannot stand beside split.column; keep one of them."

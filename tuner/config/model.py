@@ -86,6 +86,7 @@ _Columns = Annotated[Texts, Takes("a list of column names or patterns")]
 _AutoTrees = Annotated[Auto | _Trees, Takes(f"auto or a whole number from 1 to {MAX_TREES:,}")]
 _Flag = Annotated[bool, Takes("true or false")]
 _Task: Any = one_of(["auto", "classification", "regression"], other_names={"class": "classification"})
+_SplitBy: Any = one_of(["auto", "time", "group"])
 _Metric: Any = one_of(
     ["auto", *(name for name, metric in METRICS.items() if metric.is_tunable)],
     other_names={other: name for name, metric in METRICS.items() for other in metric.other_names},
@@ -160,6 +161,9 @@ class SplitConfig(Section):
     stratify: _Flag = _key(True, "Give each part the same mix of classes.")
     folds: Annotated[_Folds | None, Takes(f"a whole number from 2 to {MAX_FOLDS:,}")] = _key(
         None, "Cross-validate: validation curves become means over this many folds."
+    )
+    by: _SplitBy = _key(
+        "auto", "With both `data.time` and `data.group`: score later rows (time, the default) or new groups (group)."
     )
     column: _Column = _key(None, "A column that assigns each row to train, validation or test.")
 
@@ -293,11 +297,16 @@ class Config(Section):
         return config
 
     @property
+    def splits_by_time(self) -> bool:
+        """Whether the latest rows are held out."""
+        return self.data.time is not None and self.split.by != "group" and self.split.column is None
+
+    @property
     def choose_on(self) -> str:
         """`tuning.choose_on`, with auto settled."""
         if self.tuning.choose_on != "auto":
             return self.tuning.choose_on
-        return "validation" if self.data.time is not None or self.split.folds else "oob"
+        return "validation" if (self.data.time is not None and self.split.by != "group") or self.split.folds else "oob"
 
     @property
     def test_share(self) -> float:

@@ -16,15 +16,15 @@ COST_AGAINST_GROWING = 2.5  # per tree, for all the measures together
 
 def measure_importance(problem: Problem, fit: ForestFit, config: Config, resources: Resources) -> dict[str, np.ndarray]:
     """The columns of importance.csv, with the predictors in the schema's order."""
-    report, size, dataset = config.report, len(fit.member.trees), problem.dataset
+    report, size, dataset = config.report, len(fit.trees), problem.dataset
     wanted = size if report.importance_iterations == "auto" else min(report.importance_iterations, size)
     allowance = resources.time.allowance("report.importance_iterations", time_part(config))
     used = allowance.trees(wanted, COST_AGAINST_GROWING * resources.clock.seconds["final"] / size)
 
-    threads = resources.memory.importance_threads(dataset, fit.member.trees, resources.threads)
+    threads = resources.memory.importance_threads(dataset, fit.trees, resources.threads)
     with resources.progress.stage("Measuring importance", used) as advance:
-        saved = running_sums(resources.checkpoints, dataset, (report.importance, fit.settings), used, advance)
-        found = importances(fit.member.trees.head(used), dataset, fit.settings, report.importance, threads, *saved)
+        saved = running_sums(resources.checkpoints, dataset, (report.importance, fit.grown_with), used, advance)
+        found = importances(fit.trees.head(used), dataset, fit.grown_with, report.importance, threads, *saved)
     columns = {}
     for name, (values, errors) in found.items():
         top = (values.max() or 1.0) if name == "impurity" else 1.0

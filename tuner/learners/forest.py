@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from forest import Dataset, ForestMember, Model, Settings
+from forest import Dataset, ForestMember, Model, Settings, Trees
 from tuner.config import Config
 from tuner.execution import Resources
 from tuner.learners.learner import Fit
@@ -23,8 +23,8 @@ from tuner.search.warnings import search_warnings
 class ForestFit(Fit):
     """Its trees and settings give the importances that only a forest has."""
 
-    member: ForestMember
-    settings: Settings
+    trees: Trees
+    grown_with: Settings
 
 
 def checked_space(problem: Problem, config: Config, resources: Resources) -> Space:
@@ -60,13 +60,13 @@ def fit_forest(problem: Problem, config: Config, resources: Resources) -> list[F
         tree = Model((ForestMember(trees),), problem.schema, problem.task.classes).top_levels(problem.dataset, settings)
     record = SearchRecord(problem.task, curve, choice, selection, len(trees), untuned_trees, costs)
 
-    def refit(dataset: Dataset) -> ForestMember:
-        return ForestMember(resources.workers.grow(dataset, settings, range(len(trees)), "Growing the forest again"))
+    def refit(dataset: Dataset) -> tuple[ForestMember]:
+        return (ForestMember(resources.workers.grow(dataset, settings, range(len(trees)), "Growing the forest again")),)
 
     tuned = ForestFit(
         name="forest",
         predictions=predictions,
-        member=ForestMember(trees),
+        members=(ForestMember(trees),),
         refit=refit,
         settings_tried=len(choice.trials),
         tables=record.tables(),
@@ -74,6 +74,8 @@ def fit_forest(problem: Problem, config: Config, resources: Resources) -> list[F
         details=record.details(config) | {"tree": tree},
         notes=space.notes,
         warnings=search_warnings(problem, space, record, config.tuning.rule, predictions, noise),
-        settings=settings,
+        settings=record.summary()["chosen"],
+        trees=trees,
+        grown_with=settings,
     )
     return [Fit(name="default_forest", predictions=untuned), tuned]

@@ -27,13 +27,26 @@ class Fit:
     """A fitted model, and what its learner adds to the run folder."""
 
     name: str  # its key in summary.json, and the prefix of its columns in predictions.csv
-    predictions: np.ndarray  # for every row; a training row's is made without that row
-    member: Member | None = None  # None for a baseline that cannot be saved
-    refit: Callable[[Dataset], Member] | None = None  # fits it on other rows, keeping every choice
+    predictions: np.ndarray  # for every row; that of a row in `plan.fitted` is made without it, or is NaN
+    # For every row, but of use only in `plan.choosing`: the predictions of `plan.folds`, where the plan has several.
+    # None where `predictions` serve.
+    fold_predictions: np.ndarray | None = None
+    settings: Mapping[str, Any] = frozendict()  # as a config would spell them
     settings_tried: int = 1
+    seconds: float = 0.0
+
+    # What a model that can be saved has. The members' weights add up to 1.
+    members: tuple[Member, ...] = ()
+    refit: Callable[[Dataset], tuple[Member, ...]] | None = None  # fits it on other rows, keeping every choice
+    out_of_fold: Sequence[tuple[Member, np.ndarray]] = ()  # what gave `predictions` to each mask of the fitted rows
 
     tables: Mapping[str, pd.DataFrame] = frozendict()  # by file name
     summary: Mapping[str, Any] = frozendict()  # keys of summary.json
     details: Mapping[str, Any] = frozendict()  # keys of details.json
     notes: Sequence[str] = ()  # sentences for the report
     warnings: Sequence[RunWarning] = ()
+
+    @property
+    def choosing(self) -> np.ndarray:
+        """For every row; those of `plan.choosing` are what choices among models go by."""
+        return self.predictions if self.fold_predictions is None else self.fold_predictions

@@ -37,12 +37,22 @@ class Plan:
         return self.part == 2
 
     @cached_property
+    def fitted(self) -> np.ndarray:
+        """The rows that the scored model learns from. After rolling origins, they are all before the test rows."""
+        return self.train if self.fold is None else ~self.test
+
+    @cached_property
+    def choosing(self) -> np.ndarray:
+        """The rows whose predictions decide among settings and models."""
+        return self.fitted if self.choose_on == "oob" else np.logical_or.reduce([fold.scored for fold in self.folds])
+
+    @cached_property
     def folds(self) -> list[Fold]:
         """The folds of a cross-validation, or else the one holdout. By time, a fold is fitted only on its past."""
         if self.fold is None:
             return [Fold(self.train, self.validation)]
         return [
-            Fold(self.train & (self.fold < number if self.is_by_time else self.fold != number), self.fold == number)
+            Fold(self.fitted & (self.fold < number if self.is_by_time else self.fold != number), self.fold == number)
             for number in range(1, int(self.fold.max()) + 1)
         ]
 

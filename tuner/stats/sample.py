@@ -19,6 +19,9 @@ class Sample:
     time: np.ndarray | None = None  # numbers or dates, where the rows are ordered in time
     strata: np.ndarray | None = None  # what the split was stratified on: small whole numbers, one value per group
     share: float = 1.0  # of the table's rows; `take` keeps it up to date
+    # Whether these are the rows of outer folds, each predicted by a model of the others. A row that comes once for each
+    # repeat is one `group`. An interval is then for the procedure's expected score, not for one model's.
+    is_cross_validated: bool = False
 
     def __len__(self) -> int:
         return len(self.target)
