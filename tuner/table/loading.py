@@ -21,6 +21,8 @@ from tuner.table.roles import Roles, assign_roles, hints_of
 from tuner.table.table import LeftOut, RowCounts, Table
 from tuner.table.target import Target, class_named, read_target
 
+_DEFAULTS = vars(Rule("", "numeric"))
+
 
 def load(config: Config, frame: pd.DataFrame | None) -> Table:
     data, hints = config.data, hints_of(config)
@@ -163,7 +165,10 @@ class _Loader:
     def recipe(self, target: Target, predictors: Predictors, weight: Rule | None) -> dict[str, Any]:
         data = self.config.data
         rules = [*filter(None, [weight]), *predictors.rules, target.rule]
-        usual = [replace(rule, dayfirst=data.dayfirst) if rule.dayfirst is None else rule for rule in rules]
+        usual = [
+            replace(rule, dayfirst=data.dayfirst) if rule.dayfirst is None and rule.kind == "date" else rule
+            for rule in rules
+        ]
         return {
             "format": RECIPE_FORMAT,
             "file": {
@@ -187,8 +192,8 @@ class _Loader:
 
 def _saved(rule: Rule) -> dict[str, Any]:
     """Only what differs from the defaults, which keeps a table of thousands of columns small."""
-    defaults = vars(Rule(rule.name, rule.kind))
-    return {"kind": rule.kind} | {key: value for key, value in vars(rule).items() if value != defaults[key]}
+    changed = {key: value for key, value in vars(rule).items() if value != _DEFAULTS[key] and key != "name"}
+    return {"kind": rule.kind} | changed
 
 
 def _check_against_target(config: Config, target: Target) -> None:

@@ -15,7 +15,10 @@ CLOCK = (
     rf"|(?:\d{{1,3}} ?(?-i:h) ?|\d\dh){_SIXTY}(?: ?m|min)?"
     rf"|\d{{1,3}}(?:\.{_SIXTY}){{0,2}}{_UNIT}|noon|midnight)"
 )
-_FIELDS = r"^(?:(?P<days>\d+) [dD]\D+)?(?P<hour>\d*)(?:[:.hH ]+(?P<minute>\d\d)(?:\D(?P<second>\d\d(?:[.,]\d+)?))?)?(?P<unit>\D*)$"
+_FIELDS = (
+    r"^(?:(?P<days>\d+) [dD]\D+)?(?P<hour>\d*)"
+    r"(?:[:.hH ]+(?P<minute>\d\d)(?:\D(?P<second>\d\d(?:[.,]\d+)?))?)?(?P<unit>\D*)$"
+)
 
 
 def clock_seconds(text: pa.Array) -> np.ndarray:

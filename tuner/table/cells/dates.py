@@ -4,6 +4,7 @@ The parsers of dateutil and pandas would settle both cell by cell, and take the 
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 from tuner.table.cells.clock import CLOCK, DAY, clock_seconds, to_numbers
 from tuner.table.cells.text import distinct, matches, parts
-from tuner.table.cells.zones import ZONE, meanings, to_utc
+from tuner.table.cells.zones import ZONE, meanings, to_local, to_utc
 
 NO_DATE = np.datetime64("NaT", "us")
 USUAL_FIRST_YEAR = 1950
@@ -122,11 +123,8 @@ def parse_dates(
     timezone: str | None = None,
 ) -> Dates:
     """Read distinct texts, which occur `counts` times. Unless these are given, they choose their order and century."""
-    try:
-        text.slice(0, 100).cast(pa.timestamp("us"))
-        return Dates(np.asarray(text.cast(pa.timestamp("us"))), np.full(len(text), NO_DATE - NO_DATE))
-    except pa.ArrowInvalid:
-        pass
+    with suppress(pa.ArrowInvalid):
+        return _iso_dates(text)
 
     doubt = None
     is_timed, part = parts(_spelled_out(text), _TIMED)
@@ -168,6 +166,19 @@ def parse_dates(
     offsets = np.where(matches(written, ".")[zone_of], local, NO_DATE) - values
     dayfirst = order if differs.any() or shown is not None else None
     return Dates(values, offsets, tuple(sorted(zones)), dayfirst, first_year if short.any() else None, doubt)
+
+
+def _iso_dates(text: pa.Array) -> Dates:
+    """The fast path, for ISO 8601 with one zone or none. Arrow raises on anything else."""
+    zone = re.search(r":\d\d(?:\.\d+)?(Z|[-+][01]\d:[0-5]\d)$", text[0].as_py()) if len(text) else None
+    is_zoned = zone is not None and pc.all(pc.ends_with(text, zone[1])).as_py()
+    kind = pa.timestamp("us", "UTC" if is_zoned else None)
+    text.slice(0, 100).cast(kind)  # a cast that fails is slow, so fail early
+    values = np.asarray(text.cast(kind))
+    if not (zone and is_zoned):
+        return Dates(values, values - NO_DATE)
+    (name,) = meanings(zone[1], None)
+    return Dates(values, to_local(values, name) - values, (name,))
 
 
 def _spelled_out(text: pa.Array) -> pa.Array:

@@ -85,6 +85,10 @@ def parse_numbers(
     if (is_true | is_false).all():
         return Numbers(is_true.astype(float), np.zeros(len(text), bool))
 
+    seconds = clock_seconds(text)
+    if not np.isnan(seconds).any():
+        return Numbers(seconds, np.zeros(len(text), bool), is_clock=True)
+
     is_number, part = parts(text, _NUMBER)
     opens = matches(part["open"], r"\(") | matches(part["inner"], r"\(")
     is_number = is_number & (opens == matches(part["close"], r"\)"))
@@ -103,7 +107,6 @@ def parse_numbers(
     values[matches(text, r"(?i)^\+?inf(inity)?$")] = np.inf
     values[matches(text, "(?i)^-inf(inity)?$")] = -np.inf
 
-    seconds = clock_seconds(text)
     if counts[~np.isnan(seconds)].sum() > counts[~np.isnan(values)].sum():
         return Numbers(seconds, np.isnan(seconds), is_clock=True)
     return Numbers(values, np.isnan(values), mark if (is_number & has_mark).any() else None, doubtful)
