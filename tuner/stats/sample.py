@@ -39,6 +39,12 @@ class Sample:
             share=self.share * len(target) / max(len(self), 1),
         )
 
+    def cross_validated(self, repeats: int) -> Sample:
+        """These rows once for each repeat of a cross-validation, one whole repeat after another."""
+        own = np.arange(len(self))
+        stacked = replace(self, group=own if self.group is None else self.group).take(np.tile(own, repeats))
+        return replace(stacked, share=1.0, is_cross_validated=True)
+
     @property
     def weights(self) -> np.ndarray:
         return np.ones(len(self)) if self.weight is None else np.asarray(self.weight, dtype=np.float64)

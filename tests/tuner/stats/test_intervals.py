@@ -142,3 +142,10 @@ def test_r_squared_keeps_a_usable_interval_when_one_row_holds_all_the_variance()
     target[0] = 10
     found = METRICS["r_squared"].estimate(Sample(target), 0.8 * target + 0.1)
     assert 0 < found.low < found.value < found.high < 1
+
+
+@pytest.mark.parametrize(("group", "units"), [(None, 6), (np.array([4, 4, 9, 9, 2, 2]), 3)])
+def test_repeats_of_a_cross_validation_add_rows_but_no_units(group, units):
+    stacked = Sample(np.arange(6.0), group=group).cross_validated(3)
+    assert stacked.target.tolist() == [0, 1, 2, 3, 4, 5] * 3
+    assert (stacked.effective_size, stacked.share, stacked.is_cross_validated) == (pytest.approx(units), 1, True)
