@@ -8,7 +8,7 @@ lazy from forest.boosting.booster import Booster, booster_bytes
 lazy from forest.boosting.settings import BoostingSettings
 lazy from forest.dataset import Dataset
 lazy from forest.errors import JitDisabledError
-lazy from forest.estimators import RandomForestClassifier, RandomForestRegressor
+lazy from forest.estimators import BoostingClassifier, BoostingRegressor, RandomForestClassifier, RandomForestRegressor
 lazy from forest.growth import fit, grow, sweep, tally_bytes
 lazy from forest.importance import MEASURES, Importance, importance_bytes, importances
 lazy from forest.kernels.nodes import MAX_TREES
@@ -29,6 +29,8 @@ __all__ = [
     "BinnedTable",
     "BoostedMember",
     "Booster",
+    "BoostingClassifier",
+    "BoostingRegressor",
     "BoostingSettings",
     "Column",
     "Dataset",

@@ -50,6 +50,15 @@ def sum_leaves(trees: Trees, values: np.ndarray, base: np.ndarray, threads: int 
     return sums
 
 
+def staged_scores(trees: Trees, values: np.ndarray, base: np.ndarray, threads: int = 1) -> Iterator[np.ndarray]:
+    """The same after each round, which has one tree for each output."""
+    sums = np.full((len(values), trees.n_outputs), base, np.float64)
+    totals = Sums(sums, trees.n_outputs, False, False, *TargetRange(), False, _NONE_DRAWN)
+    for first in range(0, len(trees), trees.n_outputs):
+        _add_trees(trees, range(first, first + trees.n_outputs), values, totals, threads)
+        yield sums.copy()
+
+
 def choose_class(probabilities: np.ndarray) -> np.ndarray:
     """The likeliest class of each row. An exact tie goes to the first of the tied classes.
 

@@ -200,9 +200,11 @@ def booster_bytes(
     Parameters
     ----------
     table : BinnedTable
+        Its table.
     n_fit, n_scored : int
         How many rows it fits and scores.
     settings : BoostingSettings
+        Its settings.
     rounds : int
         How many it will do in all.
     threads : int, default=1

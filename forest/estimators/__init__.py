@@ -1,6 +1,7 @@
-"""The forest behind scikit-learn's names. Only this folder imports scikit-learn."""
+"""The forest and boosting behind scikit-learn's names. Only this folder imports scikit-learn."""
 
+from forest.estimators.boosting import BoostingClassifier, BoostingRegressor
 from forest.estimators.classifier import RandomForestClassifier
 from forest.estimators.regressor import RandomForestRegressor
 
-__all__ = ["RandomForestClassifier", "RandomForestRegressor"]
+__all__ = ["BoostingClassifier", "BoostingRegressor", "RandomForestClassifier", "RandomForestRegressor"]

@@ -97,7 +97,7 @@ def _finish_tree(work: Work, number: int) -> None:
         node.child = branch.child
         if branch.child:
             node.column, node.cut = scratch.chosen[branch.place], branch.cut
-        else:
+        elif index > 0:  # a tree that found no split adds nothing
             step = min(max(best_value(work, branch) * unit, -rules.max_step), rules.max_step)
             node.value = rules.learning_rate * step
     run_step(work, ADD_LEAVES)
