@@ -13,6 +13,7 @@ lazy from sklearn import datasets
 
 # No kernel or default was tuned on these, so their figures show what carries over. Benchmarks report them apart.
 # The exceptions: categories were profiled on ames, and some changes to the kernels were timed on bank.
+# Boosting's encodings and shapes were tried on bank, california, ames and hflights too.
 KEPT_APART = frozenset({"bank", "california", "ames", "hflights", "digits", "synthetic_counts"})
 
 
