@@ -1,4 +1,4 @@
-"""Check the statistics against known truths: python -m benchmarks.simulations [coverage importance runs]."""
+"""Check the statistics against known truths: python -m benchmarks.simulations [coverage runs]."""
 
 import argparse
 import tempfile
@@ -12,7 +12,7 @@ import numpy as np
 import forest
 import tuner
 from benchmarks.peers import print_header, print_row
-from benchmarks.populations import COLUMNS, Population
+from benchmarks.populations import Population
 from tuner import stats
 from tuner.metrics import METRICS, metrics_for, scores
 from tuner.task import task_of
@@ -98,41 +98,6 @@ def _dataset(values: np.ndarray, sample: stats.Sample, level_counts: np.ndarray 
     return forest.Dataset.encode(values, sample.target, level_counts=level_counts, **roles)
 
 
-NOISE_COLUMNS = ("0/1", "20 values", "continuous", "20 levels", "200 levels", "one value a group")
-IMPORTANCE_CASES = {
-    "2 classes, 200 rows": Case(Population(2), 200),
-    "2 classes, 2,000 rows": Case(Population(2), 2000),
-    "5 classes, 600 rows": Case(Population(5), 600),
-    "regression, 600 rows": Case(Population(), 600),
-    "log-normal target, weights, 600 rows": Case(Population(noise="skewed", weighted=True), 600),
-    "pure-noise target, 600 rows": Case(Population(strength=0), 600),
-    "2 classes, 80 groups": Case(Population(2, group_size=10), 80),
-    "regression, 80 groups": Case(Population(group_size=10), 80),
-}
-
-
-def false_importance(case: Case, runs: int, trees: int = 200, lsize: int = 1) -> dict[str, tuple[np.ndarray, float]]:
-    """For each measure, how often the interval excludes zero: for each noise column, and for the strongest column."""
-    excludes_zero = defaultdict(list)
-    for seed in range(runs):
-        random = np.random.default_rng(seed)
-        signal, sample = case.population.draw(case.units, random)
-        rows = len(sample)
-        noise = [random.integers(count, size=rows) for count in (2, 20, 2**40, 20, 200)]
-        noise.append(random.random(rows)[np.arange(rows) if sample.group is None else sample.group])
-        level_counts = np.array([-1] * (COLUMNS + 3) + [20, 200, -1])
-        dataset = _dataset(np.column_stack([signal, *noise]), sample, level_counts)
-        settings = forest.Settings(3, lsize=lsize, seed=seed)
-        found = forest.importances(
-            forest.fit(dataset, settings, trees), dataset, settings, ("permutation", "corrected")
-        )
-        for measure in ("permutation", "corrected"):
-            low, high = stats.estimate_from_error(*found[measure], sample)
-            excludes_zero[measure].append((low > 0) | (high < 0))
-    shares = {measure: np.mean(each, axis=0) for measure, each in excludes_zero.items()}
-    return {measure: (each[COLUMNS:], float(each[0])) for measure, each in shares.items()}
-
-
 RUN_CASES = {
     "2 classes": Population(2),
     "2 classes, groups": Population(2, group_size=8),
@@ -164,11 +129,11 @@ def whole_runs(population: Population, runs: int, units: int = 240, **config: ob
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["coverage", "importance", "runs"])
+    parser.add_argument("parts", nargs="*", default=["coverage", "runs"])
     parser.add_argument("--cases", default="", help="only the cases whose names hold this text")
     parser.add_argument("--runs", type=int, default=200, help="per case; coverage draws ten times as many samples")
     options = parser.parse_args()
-    if unknown := set(options.parts) - {"coverage", "importance", "runs"}:
+    if unknown := set(options.parts) - {"coverage", "runs"}:
         parser.error(f"unknown part {unknown.pop()}")
 
     def chosen(cases: dict) -> dict:
@@ -183,12 +148,6 @@ def main() -> None:
                 if bool(case.population.n_classes) == is_classes:
                     found = coverage(case, 10, options.runs)
                     print_row([name, *(f"{100 * found[each]:.1f}" for each in names)])
-    if "importance" in options.parts:
-        title = f"Intervals that exclude zero, % of {options.runs} forests"
-        print_header(title, "Table", "Measure", *NOISE_COLUMNS, "all noise", "strongest column")
-        for name, case in chosen(IMPORTANCE_CASES).items():
-            for measure, (noise, strongest) in false_importance(case, options.runs).items():
-                print_row([name, measure, *(f"{100 * share:.1f}" for share in (*noise, noise.mean(), strongest))])
     if "runs" in options.parts:
         title = f"Default runs on 240 rows or groups, % of {options.runs}"
         print_header(title, "Table", "Headline covers", "Claims a gain over the constant")
