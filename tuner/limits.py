@@ -18,6 +18,7 @@ MAX_TREES = 2**16  # the forest's own, which is too slow to import for checking 
 MAX_SWEEP_VALUES = 20_000  # of one setting
 MAX_SWEEP_SETTINGS = 100_000  # combinations of all settings but iterations
 MAX_FOLDS = 1_000
+MAX_REPEATS = 100
 
 MAX_CONFIG_BYTES = 2**20
 MAX_CONFIG_DEPTH = 10

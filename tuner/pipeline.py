@@ -10,13 +10,13 @@ import pyarrow
 
 from forest import Model
 from tuner.config import Config
-from tuner.evaluation import Evaluation, data_warnings
+from tuner.evaluation import cross_validate, data_warnings, evaluate, score_warnings
 from tuner.execution import Checkpoints, Clock, MemoryBudget, Progress, Resources, TimeBudget, Workers
 from tuner.execution.checkpoints import CHECKPOINTS_NAME
 from tuner.execution.machine import thread_count
 from tuner.explain import describe_model, measure_importance
 from tuner.learners import LEARNERS, ForestFit
-from tuner.metrics import METRICS
+from tuner.modelling import fit_models
 from tuner.problem import Problem
 from tuner.report import write_report
 from tuner.resampling import plan_for
@@ -54,8 +54,7 @@ def run_pipeline(
 
         resources = _resources(config, table, folder, jobs, cluster, clock, progress)
         with clock.timing("encode"):
-            metric = METRICS[table.task.squared_metric if config.tuning.metric == "auto" else config.tuning.metric]
-            problem = Problem.of(table, plan_for(table, config), metric, config.seed, resources.threads)
+            problem = Problem.of(table, plan_for(table, config), config, resources.threads)
         for learner in LEARNERS:
             learner.check(problem, config, resources)
 
@@ -84,29 +83,33 @@ def _tune(
         warnings = data_warnings(table, problem)
         column_profiles = profiles(problem.dataset.values, problem.schema.columns)
 
-    fits = [fit for learner in LEARNERS for fit in learner.fit(problem, config, resources)][::-1]
-    forest = next(fit for fit in fits if isinstance(fit, ForestFit))
-    evaluation = Evaluation(problem, {fit.name: fit.predictions for fit in fits}, forest.settings_tried > 1)
+    resources.time.refits = len(table) / problem.training_rows if config.final.rows == "all" else 0.0
+    models = fit_models(problem, config, resources)
+    resources.time.reserve_refits(models.chosen.seconds)
+    with timing("outer"):
+        evaluation = evaluate(models, cross_validate(table, problem, config, resources))
 
+    fits, forest = models.fits, next(fit for fit in models.fits if isinstance(fit, ForestFit))
     with timing("importance"):
         importance = measure_importance(problem, forest, config, resources)
     with timing("diagnostics"):
-        scored = Model(forest.members, problem.schema, table.task.classes)
+        warnings += score_warnings(evaluation, table.row_numbers, problem.plan)
+        scored = Model(models.chosen.members, problem.schema, table.task.classes)
         findings = Findings(
             config=config,
             table=table,
             problem=problem,
             profiles=column_profiles,
-            fits=fits,
+            models=models,
             evaluation=evaluation,
             importance=importance,
             description=describe_model(problem, scored, importance, column_profiles, table.charted, threads),
-            warnings=[*warnings, *evaluation.warnings(table.row_numbers), *(w for fit in fits for w in fit.warnings)],
+            warnings=[*warnings, *(w for fit in fits for w in fit.warnings)],
             notes=[*(note for fit in fits for note in fit.notes), *resources.notes],
         )
         summary = summarise(findings)
     with timing("refit"):
-        model = saved_model(table, problem, forest, config.final.rows == "all", threads)
+        model = saved_model(table, problem, models.chosen, config.final.rows == "all", threads)
 
     with timing("save"), stage("Writing the run folder"):
         files.write_config(staging, config, resources.pinned, folder)

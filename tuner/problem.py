@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from forest import Dataset, Schema
-from tuner.metrics import Metric, squared_metric
-from tuner.resampling import Fold, Plan
+from tuner.config import Config
+from tuner.metrics import METRICS, Metric, squared_metric
+from tuner.resampling import Fold, Plan, sample_for
 from tuner.stats import Sample
 from tuner.stats.subsamples import assign_folds
 from tuner.table import Table
@@ -25,12 +26,24 @@ class Problem:
     plan: Plan
     metric: Metric
     seed: int
+    series: np.ndarray | None = None  # in a panel that is split by time, each row's group
 
     @classmethod
-    def of(cls, table: Table, plan: Plan, metric: Metric, seed: int, threads: int) -> Self:
-        schema = training_schema(table.predictors, plan.fitted)
-        dataset = encode(table, schema, plan.fitted, threads)
-        return cls(table.source, schema, dataset, replace(table.sample, strata=plan.strata), plan, metric, seed)
+    def of(cls, table: Table, plan: Plan, config: Config, threads: int) -> Self:
+        whole, schema = (
+            replace(sample_for(table, config), strata=plan.strata),
+            training_schema(table.predictors, plan.fitted),
+        )
+        return cls(
+            source=table.source,
+            schema=schema,
+            dataset=encode(table.predictors, schema, whole, plan.fitted, threads),
+            whole=whole,
+            plan=plan,
+            metric=squared_metric(table.task) if config.tuning.metric == "auto" else METRICS[config.tuning.metric],
+            seed=config.seed,
+            series=table.group if plan.is_by_time else None,
+        )
 
     @property
     def task(self) -> Task:
@@ -65,14 +78,14 @@ def training_schema(predictors: pd.DataFrame, train: np.ndarray) -> Schema:
     return Schema(tuple(levels.get(column.name, column) for column in Schema.infer(predictors.iloc[:1]).columns))
 
 
-def encode(table: Table, schema: Schema, train: np.ndarray, threads: int) -> Dataset:
+def encode(predictors: pd.DataFrame, schema: Schema, whole: Sample, train: np.ndarray, threads: int) -> Dataset:
     return Dataset.encode(
-        schema.matrix(table.predictors),
-        table.target,
+        schema.matrix(predictors),
+        whole.target,
         level_counts=schema.level_counts,
-        n_classes=table.task.n_classes,
-        weight=table.weight,
-        group=table.group,
+        n_classes=whole.task.n_classes,
+        weight=whole.weight,
+        group=whole.group,
         train=train,
         threads=threads,
     )

@@ -90,6 +90,11 @@ class Run:
         return self._table("importance.csv", "predictor")
 
     @cached_property
+    def models(self) -> pd.DataFrame:
+        """Every model that was fitted, with its settings, its error and its weight in the chosen model."""
+        return self._table("models.csv")
+
+    @cached_property
     def selection(self) -> pd.DataFrame | None:
         """Error against the number of predictors kept, if `tuning.select_predictors` asked for it."""
         return self._table("selection.csv") if (self.folder / "selection.csv").exists() else None

@@ -8,7 +8,7 @@ from typing import Any
 from tuner.errors import UserError
 lazy from tuner.storage import recover
 
-FORMAT = 1
+FORMAT = 2
 # The keys without which a file is not the one that the run wrote.
 _NEEDED_KEYS: dict[str, Set[str]] = {
     "summary.json": {

@@ -16,11 +16,13 @@ def saved_model(table: Table, problem: Problem, fit: Fit, on_all_rows: bool, thr
         every_row = np.ones(len(table), bool)
         schema = training_schema(table.predictors, every_row)  # the held-out rows may bring levels of their own
         dataset = (
-            dataset.with_train(every_row) if schema == problem.schema else encode(table, schema, every_row, threads)
+            dataset.with_train(every_row)
+            if schema == problem.schema
+            else encode(table.predictors, schema, problem.whole, every_row, threads)
         )
         members = fit.refit(dataset)
     # Smearing uses the scored model's out-of-bag residuals, also when the saved one was fitted again.
-    residuals = None if table.task.classes else np.where(problem.plan.train, table.target - fit.predictions, np.nan)
+    residuals = None if table.task.classes else np.where(problem.plan.fitted, table.target - fit.predictions, np.nan)
     metadata = {
         "table": table.recipe,
         "metric": problem.metric.name,

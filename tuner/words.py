@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import TypeGuard
 
 UNDEFINED = "undefined"
-PART_NAMES = {"oob": "out-of-bag", "validation": "validation", "test": "test"}
+PART_NAMES = {"oob": "out-of-bag", "validation": "validation", "test": "test", "cross_validation": "cross-validated"}
 MODEL_NAMES = {
-    "forest": "This forest",
+    "model": "Chosen model",
+    "forest": "Tuned forest",
     "default_forest": "Untuned forest",
     "linear": "Linear model",
+    "naive": "Naive forecast",
     "constant": "Constant",
 }
 

@@ -15,11 +15,13 @@ def no_report(monkeypatch):
 
 @pytest.fixture
 def quick_tune(no_report, tmp_path):
-    """`tuner.tune` of column y, into a new folder, with a small untuned forest."""
+    """`tuner.tune` of column y, into a new folder. Unless told otherwise, it saves the very forest that it scored."""
     numbers = count()
+    quick = {"split": {"outer": 0}, "tuning": {"models": ["forest"]}, "final": {"rows": "train"}}
 
     def tune(source, **keys):
         keys = {"out": tmp_path / f"run-{next(numbers)}", "baseline": {"iterations": 20}, "jobs": 1} | keys
+        keys |= {section: usual | keys.get(section, {}) for section, usual in quick.items()}
         return tuner.tune(source, "y", quiet=True, **keys)
 
     return tune

@@ -52,6 +52,11 @@ def _split_conflicts(config: Config) -> Iterator[Conflict]:
     split = config.split
     if split.by != "auto" and getattr(config.data, split.by) is None:
         yield ("split.by", f"data.{split.by}"), f"is {split.by}, but data.{split.by} names no column. Name one."
+    if split.outer == 1:
+        yield ("split.outer",), "of 1 leaves no rows to train on; use 2 or more, or 0 for none."
+    elif split.outer not in ("auto", 0) and (config.splits_by_time or split.column is not None):
+        other = "split.column" if split.column is not None else "data.time"
+        yield ("split.outer", other), f"draws its folds at random, so it cannot stand beside {other}; keep one of them."
     if split.column is not None:
         if split.folds:
             yield ("split.folds", "split.column"), "cannot stand beside split.column; keep one of them."

@@ -25,7 +25,7 @@ from tuner.config.values import (
     parse_seconds,
     whole,
 )
-from tuner.limits import MAX_FOLDS, MAX_TREES
+from tuner.limits import MAX_FOLDS, MAX_REPEATS, MAX_TREES
 from tuner.metrics import METRICS
 
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -75,6 +75,8 @@ _Trees: Any = whole(1, MAX_TREES)
 _Share: Any = number(ge=0, lt=1)
 _Year: Any = whole(1000, 9000)
 _Folds: Any = whole(2, MAX_FOLDS)
+_OuterFolds: Any = whole(0, MAX_FOLDS)
+_Repeats: Any = whole(1, MAX_REPEATS)
 _Seed: Any = whole(0, 2**32 - 1)
 _Floor: Any = number(ge=0, le=1)
 _Penalty: Any = number(ge=0)
@@ -162,6 +164,12 @@ class SplitConfig(Section):
     folds: Annotated[_Folds | None, Takes(f"a whole number from 2 to {MAX_FOLDS:,}")] = _key(
         None, "Cross-validate: validation curves become means over this many folds."
     )
+    outer: Annotated[Auto | _OuterFolds, Takes(f"auto, 0 or a whole number from 2 to {MAX_FOLDS:,}")] = _key(
+        "auto", "Folds of a cross-validation that repeats the whole search. auto: 5 for a small table; 0: none."
+    )
+    repeats: Annotated[Auto | _Repeats, Takes(f"auto or a whole number from 1 to {MAX_REPEATS}")] = _key(
+        "auto", "How often the outer folds are drawn. auto: up to 5 times, the more the fewer the rows."
+    )
     by: _SplitBy = _key(
         "auto", "With both `data.time` and `data.group`: score later rows (time, the default) or new groups (group)."
     )
@@ -178,6 +186,12 @@ ForestConfig: Any = section_of(
 class TuningConfig(Section):
     """How the settings are chosen."""
 
+    models: Annotated[
+        list[Literal["forest", "boosting", "linear"]],
+        Field(min_length=1),
+        BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+        Takes("a list of forest, boosting and linear"),
+    ] = _key(["forest", "boosting", "linear"], "What the saved model may be made of. [forest] saves the forest alone.")
     metric: _Metric = _key("auto", "What is optimised and charted. auto: brier for classes, else rmse.")
     choose_on: Annotated[Literal["auto", "oob", "validation"], Takes("auto, oob or validation")] = _key(
         "auto", "The rows that decide. auto: validation with `data.time` or `split.folds`, else oob."
@@ -217,11 +231,11 @@ class TuningConfig(Section):
 
 
 class FinalConfig(Section):
-    """The forest that is scored and saved."""
+    """The model that is scored and saved."""
 
-    iterations: _AutoTrees = _key("auto", "Its number of trees.")
+    iterations: _AutoTrees = _key("auto", "The trees of the tuned forest.")
     rows: Annotated[Literal["train", "all"], Takes("train or all")] = _key(
-        "train", "all: once scoring is done, refit the saved model on every row."
+        "all", "The rows that the saved model learns from. train: save the very model that was scored."
     )
 
 

@@ -40,6 +40,10 @@ class MemoryBudget:
         self._held = held
         self._measured_trees: dict[tuple[Settings, int, int], int] = {}
 
+    def anew(self) -> MemoryBudget:
+        """The same budget, with nothing cut yet."""
+        return MemoryBudget(None if self.is_automatic else self.limit, self._held)
+
     def check_table(self, rows: int, columns: int, n_classes: int = 0) -> int:
         """Refuse a table whose encoded form leaves no room to work on it. Return how many threads there is room for."""
         work = math.ceil(forest.importance_bytes(rows, columns, n_classes, n_nodes=0) / USABLE_SHARE)

@@ -1,6 +1,7 @@
 """The means that a run works with. None of them changes a number, but for a budget that cuts work short."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tuner.execution.checkpoints import Checkpoints
@@ -20,6 +21,12 @@ class Resources:
     time: TimeBudget
     clock: Clock
     progress: Progress
+
+    def for_inner_search(self) -> Resources:
+        """For a search within this one. It shows no progress, has no time budget, and keeps its own records."""
+        clock, progress = Clock(time.monotonic(), lambda: 0.0), Progress(quiet=True)
+        budgets: dict[str, Any] = {"memory": self.memory.anew(), "time": TimeBudget(clock, None, self.threads)}
+        return replace(self, workers=self.workers.showing(progress), clock=clock, progress=progress, **budgets)
 
     @property
     def pinned(self) -> dict[str, Any]:

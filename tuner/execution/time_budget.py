@@ -14,6 +14,7 @@ from tuner.execution.clock import Clock
 class Stage(NamedTuple):
     share: float  # of the time that is left when it starts
     what: str
+    is_refitted: bool = False  # whether its share must also pay for fitting its model again on other rows
 
 
 # By the config key that sizes each, in the order in which they run.
@@ -23,7 +24,8 @@ STAGES = frozendict(
         "tuning.keep_iterations": Stage(0.45, "the sweep of settings"),
         "tuning.select_iterations": Stage(0.2, "each set of predictors"),
         "baseline.iterations": Stage(0.15, "the untuned forest"),
-        "final.iterations": Stage(0.45, "the final forest"),
+        "final.iterations": Stage(0.45, "the final forest", is_refitted=True),
+        "split.repeats": Stage(0.6, "the outer cross-validation"),
         "report.importance_iterations": Stage(0.6, "importance"),
     }
 )
@@ -36,6 +38,7 @@ class TimeBudget:
     def __init__(self, clock: Clock, seconds: float | None, threads: int, numbers_to_write: int = 0) -> None:
         self.clock, self.threads = clock, threads
         self.is_limited = seconds is not None
+        self.refits = 0.0  # the cost of fitting the chosen model again, as a multiple of fitting it once
         self.notes: list[str] = []  # one for each cut
         self._granted: dict[str, Any] = {}
         self._seconds = (seconds or math.inf) - REPORT_SECONDS - numbers_to_write * SECONDS_PER_WRITTEN_NUMBER
@@ -47,7 +50,21 @@ class TimeBudget:
 
     def allowance(self, key: str, part: float = 1.0) -> Allowance:
         """The time for a stage that starts now."""
-        return Allowance(self, key, part * STAGES[key].share * (self._seconds - self.clock.elapsed))
+        share = part * STAGES[key].share / (1 + self.refits * STAGES[key].is_refitted)
+        return Allowance(self, key, share * (self._seconds - self.clock.elapsed))
+
+    def reserve_refits(self, seconds_once: float) -> None:
+        self._seconds -= self.refits * seconds_once
+
+    def outer_repeats(self, wanted: int, folds: int) -> int:
+        """How often there is time to repeat in every fold the search that has just ended."""
+        search = sum(seconds for stage, seconds in self.clock.seconds.items() if stage not in ("read", "checks"))
+        repeats = self.allowance("split.repeats").affords(wanted, folds * search)
+        if not repeats:
+            self.grant("split.outer", 0, "there was no outer cross-validation")
+        elif repeats < wanted:
+            self.grant("split.repeats", repeats, f"the outer cross-validation got {repeats} of its {wanted} repeats")
+        return repeats
 
     def grant(self, key: str, value: Any, cut: str | None = None) -> None:
         self._granted[key] = value

@@ -3,6 +3,7 @@
 A call runs in waves of blocks. Between waves nothing is under way, and what has been done can be saved.
 """
 
+import copy
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -49,6 +50,12 @@ class Workers:
 
     def __exit__(self, *exception: object) -> None:
         self._exit.close()
+
+    def showing(self, progress: Progress) -> Self:
+        """The same workers, reporting elsewhere."""
+        other = copy.copy(self)
+        other._progress = progress
+        return other
 
     def grow(self, dataset: Dataset, settings: Settings, trees: range, label: str = "") -> Trees:
         with self._progress.stage(label, len(trees)) as advance:

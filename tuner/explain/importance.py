@@ -8,7 +8,6 @@ from tuner.execution import Resources
 from tuner.execution.resuming import running_sums
 from tuner.learners import ForestFit
 from tuner.problem import Problem
-from tuner.search.limits import time_part
 from tuner.stats import estimate_from_error
 
 COST_AGAINST_GROWING = 2.5  # per tree, for all the measures together
@@ -18,7 +17,7 @@ def measure_importance(problem: Problem, fit: ForestFit, config: Config, resourc
     """The columns of importance.csv, with the predictors in the schema's order."""
     report, size, dataset = config.report, len(fit.trees), problem.dataset
     wanted = size if report.importance_iterations == "auto" else min(report.importance_iterations, size)
-    allowance = resources.time.allowance("report.importance_iterations", time_part(config))
+    allowance = resources.time.allowance("report.importance_iterations")
     used = allowance.trees(wanted, COST_AGAINST_GROWING * resources.clock.seconds["final"] / size)
 
     threads = resources.memory.importance_threads(dataset, fit.trees, resources.threads)

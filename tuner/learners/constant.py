@@ -7,5 +7,9 @@ from tuner.problem import Problem
 
 
 def fit_constant(problem: Problem, config: Config, resources: Resources) -> list[Fit]:
-    training = problem.whole.take(problem.dataset.train)
-    return [Fit(name="constant", predictions=training.constant(len(problem.whole)))]
+    whole, plan, by_fold = problem.whole, problem.plan, None
+    if plan.fold is not None:
+        by_fold = problem.task.no_predictions(len(whole))
+        for fitted, scored in plan.folds:
+            by_fold[scored] = whole.take(fitted).constant(1)
+    return [Fit(name="constant", predictions=whole.take(plan.fitted).constant(len(whole)), fold_predictions=by_fold)]

@@ -11,7 +11,7 @@ from tuner.search import limits, sizes
 from tuner.search.choice import choose_settings
 from tuner.search.convergence import tree_noise
 from tuner.search.costs import time_settings
-from tuner.search.final import grow_final, score_final, untuned_forest
+from tuner.search.final import fold_predictions, grow_final, score_final, untuned_forest
 from tuner.search.iterations import sweep_iterations
 from tuner.search.record import SearchRecord
 from tuner.search.selection import select_predictors, selection_folds
@@ -46,12 +46,14 @@ def fit_forest(problem: Problem, config: Config, resources: Resources) -> list[F
         settings = choice.chosen.settings
         size = sizes.final_trees(problem, config, choice.chosen.convergence)
         size = limits.final_trees_in_memory(size, settings, space, problem, config, resources.memory)
+        by_fold = fold_predictions(problem, settings, choice.chosen.trees, resources)
     with timing("selection"):
         selection = select_predictors(problem, settings, config, resources) if config.tuning.select_predictors else None
     with timing("baselines"):
         untuned, untuned_trees = untuned_forest(problem, space.untuned, sizes.untuned_trees(config), curve, resources)
+        untuned_by_fold = fold_predictions(problem, space.untuned, min(choice.chosen.trees, untuned_trees), resources)
     with timing("final"):
-        trees = grow_final(problem.dataset, settings, size, limits.time_part(config), resources)
+        trees = grow_final(problem.dataset, settings, size, resources)
     with timing("scoring"):
         tally = score_final(problem.dataset, settings, trees, resources)
         predictions, noise = tally.predictions(), tree_noise(problem.whole, tally.tree_variance())
@@ -66,6 +68,8 @@ def fit_forest(problem: Problem, config: Config, resources: Resources) -> list[F
     tuned = ForestFit(
         name="forest",
         predictions=predictions,
+        fold_predictions=by_fold,
+        seconds=resources.clock.seconds["final"],
         members=(ForestMember(trees),),
         refit=refit,
         settings_tried=len(choice.trials),
@@ -78,4 +82,4 @@ def fit_forest(problem: Problem, config: Config, resources: Resources) -> list[F
         trees=trees,
         grown_with=settings,
     )
-    return [Fit(name="default_forest", predictions=untuned), tuned]
+    return [Fit(name="default_forest", predictions=untuned, fold_predictions=untuned_by_fold), tuned]

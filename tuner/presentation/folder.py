@@ -26,6 +26,7 @@ NEEDED = {
     "settings.csv": _CURVE,
     "selection.csv": {"predictors", "error", "chosen"},
     "importance.csv": {"predictor"},
+    "cross_validation.csv": {"repeat", "actual", "prediction"},
     "predictions.csv": {"part", "actual", "prediction"},
 }
 
@@ -131,8 +132,14 @@ class RunFolder:
         texts = ["actual", "prediction"] if self.classes else []
         shares = [f"p_{name}" for name in self.classes]
         needed = [*NEEDED["predictions.csv"], *shares, *["weight"] * bool(self.data.get("weight"))]
-        rows = self.table("predictions.csv", *texts, only=needed)
-        rows = rows[(rows["part"] == ("train" if self.part == "oob" else self.part)) & rows["prediction"].notna()]
+        if self.part == "cross_validation":
+            rows = self.table("cross_validation.csv", *texts, only=["repeat", *set(needed) - {"part"}]).query(
+                "repeat == 1"
+            )
+        else:
+            rows = self.table("predictions.csv", *texts, only=needed)
+            rows = rows[rows["part"] == ("train" if self.part == "oob" else self.part)]
+        rows = rows[rows["prediction"].notna()]
         weight = rows["weight"].to_numpy(float) if self.data.get("weight") else np.ones(len(rows))
         rows, weight = rows[weight > 0], weight[weight > 0]
         actual, predicted = (

@@ -1,22 +1,28 @@
 """Dealing rows into parts and folds: at random, by group, or in order of time."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tuner.resampling.plan import Plan
 from tuner.stats import Sample
 
+ORIGINS = 3
+
 
 def draw_plan(
     whole: Sample, rows: np.ndarray, validation: float, test: float, seed: int, stratify: bool, folds: int | None = None
 ) -> Plan:
-    """Split the rows of this mask, groups whole. Any other row counts as a test row."""
-    group = np.arange(len(whole)) if whole.group is None else whole.group
+    """Split the rows of this mask: by time if the sample has one, else at random with groups whole.
+
+    Any other row counts as a test row.
+    """
     strata = None
-    if whole.time is not None:
-        unit = _time_steps(whole.time, group)
+    if whole.time is not None:  # rows of one time stay together
+        unit = np.unique(whole.time, return_inverse=True)[1]
         order = np.arange(unit.max() + 1)
     else:
-        unit = group
+        unit = np.arange(len(whole)) if whole.group is None else whole.group
         order = np.random.default_rng([seed, int(rows.sum())]).permutation(unit.max() + 1)
         if whole.task.classes and stratify:
             strata = _commonest_class(whole.target, unit, whole.task.n_classes)
@@ -42,11 +48,13 @@ def draw_plan(
     )
 
 
-def _time_steps(time: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """Number the distinct times in order. Rows of one time stay together, and a group goes by its latest row."""
-    latest = np.zeros(group.max() + 1, np.int64)
-    np.maximum.at(latest, group, np.unique(time, return_inverse=True)[1])
-    return latest[group]
+def with_origins(plan: Plan, time: np.ndarray) -> Plan:
+    """Divide the validation rows into spans of time, each to be predicted from all the rows before it."""
+    step, sizes = np.unique(time[plan.validation], return_inverse=True, return_counts=True)[1:]
+    span = (_place_in_stratum(sizes, np.zeros(len(sizes), int)) * ORIGINS).astype(int)
+    fold = np.zeros(len(time), int)
+    fold[plan.validation] = 1 + np.unique(span, return_inverse=True)[1][step]
+    return replace(plan, fold=fold)
 
 
 def _commonest_class(target: np.ndarray, unit: np.ndarray, n_classes: int) -> np.ndarray:

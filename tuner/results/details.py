@@ -22,8 +22,8 @@ def gather_details(findings: Findings) -> dict[str, Any]:
         "versions": _versions(),
         "notes": findings.notes,
         "data": _data(findings.table, config) | {"profiles": findings.profiles},
-        "intervals": {metric: found.as_json() for metric, found in findings.evaluation.estimates.items()},
-        **{key: value for fit in findings.fits for key, value in fit.details.items()},
+        **findings.evaluation.details(),
+        **{key: value for fit in findings.models.fits for key, value in fit.details.items()},
         **findings.description,
         "importance": {"floor": config.report.importance_floor, **findings.description["importance"]},
     }
@@ -40,6 +40,7 @@ def _data(table: Table, config: Config) -> dict[str, Any]:
         "event": None if task.event is None else task.classes[task.event],
         **{role: table.recipe[role] for role in ("id", "weight", "group")},
         "time": keys.time,
+        "is_by_time": config.splits_by_time,
         "labels": table.variable_labels,
         "value_labels": table.value_labels,
         "dropped": [{"reason": reason, "rows": rows} for reason, rows in table.rows.dropped.items() if rows],

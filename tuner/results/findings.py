@@ -8,7 +8,7 @@ import numpy as np
 
 from tuner.config import Config
 from tuner.evaluation import Evaluation
-from tuner.learners import Fit
+from tuner.modelling import Models
 from tuner.problem import Problem
 from tuner.table import Table
 from tuner.warnings import RunWarning
@@ -20,7 +20,7 @@ class Findings:
     table: Table
     problem: Problem
     profiles: Sequence[Mapping[str, Any]]  # of the predictors
-    fits: Sequence[Fit]
+    models: Models
     evaluation: Evaluation
     importance: Mapping[str, np.ndarray]
     description: Mapping[str, Any]  # of what the model does

@@ -24,20 +24,28 @@ def as_html(summary: dict[str, Any], report: Path) -> str:
 
 def _lines(summary: dict[str, Any], report: Path) -> list[tuple[str, str]]:
     metric, headline = summary["metric"], summary["headline"]
-    part = headline["part"]
+    part, weights = headline["part"], summary.get("model", {"weights": {"forest": 1}})["weights"]
     score = figure(headline["value"])
     if headline["low"] is not None:
         score += f" (95% interval {figure(headline['low'])} to {figure(headline['high'])})"
-    score += f" on {summary['rows']['train' if part == 'oob' else part]:,} {PART_NAMES[part]} rows"
+    rows = summary["rows"]
+    score += (
+        f" on {rows.get(part, rows['train']):,} {PART_NAMES[part]} rows"
+        if part != "cross_validation"
+        else ", cross-validated"
+    )
     if headline["optimistic"]:
         score += "; optimistic, as they also chose the settings"
     lines = [
         ("Target", f"{summary['target']} ({summary['task']})"),
-        ("Chosen", ", ".join(f"{key} {value}" for key, value in summary["chosen"].items())),
+        ("Best forest", ", ".join(f"{key} {value}" for key, value in summary["chosen"].items())),
+        (model_name("model"), ", ".join(f"{weight:.0%} {model}" for model, weight in weights.items())),
         (capital(METRICS[metric].label), score),
     ]
     for model, gap in summary["differences"].items():
+        if [model] == list(weights) and not gap["value"]:
+            continue  # it is the chosen model
         relation = RELATIONS.get(outcome_of(gap["low"], gap["high"]))
-        verdict = f"; the tuned forest is {relation} this" if relation else ""
+        verdict = f"; the chosen model is {relation} this" if relation else ""
         lines.append((model_name(model), figure(summary["scores"][model][part][metric]) + verdict))
     return [*lines, ("Report", str(report))]

@@ -23,11 +23,23 @@ def summarise(findings: Findings) -> dict[str, Any]:
             "dropped": table.rows.read - table.rows.used,
             **dict(zip(PARTS, np.bincount(problem.plan.part, minlength=len(PARTS)).tolist(), strict=True)),
         },
+        **({} if table.time is None else {"periods": _periods(table.time, problem.plan.part)}),
         "predictors": [
             {"name": column.name, "kind": column.kind, "missing": missing}
             for column, missing in zip(problem.schema.columns, gaps, strict=True)
         ],
-        **{key: value for fit in findings.fits for key, value in fit.summary.items()},
+        **{key: value for fit in findings.models.fits for key, value in fit.summary.items()},
+        "model": {"kind": findings.models.blend.kind, "weights": findings.models.blend.weights},
         **findings.evaluation.summary(),
         "warnings": [warning.as_json() for warning in findings.warnings],
     }
+
+
+def _periods(time: np.ndarray, part: np.ndarray) -> dict[str, dict[str, Any]]:
+    """The first and last time of each part."""
+
+    def spelled(moment: Any) -> Any:
+        return str(np.datetime_as_string(moment, "auto")) if time.dtype.kind == "M" else float(moment)
+
+    times = {name: time[part == index] for index, name in enumerate(PARTS)}
+    return {name: {"from": spelled(own.min()), "to": spelled(own.max())} for name, own in times.items() if len(own)}

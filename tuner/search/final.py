@@ -11,8 +11,8 @@ from tuner.search.iterations import Curve
 ROW_TREES_IN_A_STEP = 2**24  # of scoring a grown forest: a second or two
 
 
-def grow_final(dataset: Dataset, settings: Settings, size: int, time_part: float, resources: Resources) -> Trees:
-    blocks = resources.time.allowance("final.iterations", time_part).blocks(range(size))
+def grow_final(dataset: Dataset, settings: Settings, size: int, resources: Resources) -> Trees:
+    blocks = resources.time.allowance("final.iterations").blocks(range(size))
     parts = [resources.workers.grow(dataset, settings, block, "Growing the final forest") for block in blocks]
     return parts[0] if len(parts) == 1 else Trees.join(parts.pop(0) for _ in range(len(parts)))  # frees each
 
@@ -30,6 +30,18 @@ def score_final(dataset: Dataset, settings: Settings, trees: Trees, resources: R
             on_block(end, total.arrays() | {"trees": np.array(end)})
     assert total is not None
     return total
+
+
+def fold_predictions(problem: Problem, settings: Settings, trees: int, resources: Resources) -> np.ndarray | None:
+    """Each fold's rows as predicted by a forest of its own, where the plan has folds."""
+    if problem.plan.fold is None:
+        return None
+    predictions = problem.task.no_predictions(len(problem.whole))
+    for fitted, scored in problem.plan.folds:
+        dataset, label = problem.dataset.with_train(fitted), "Scoring the folds"
+        tally = resources.workers.sweep(dataset, settings, settings.grid, range(trees), scored, True, label)
+        predictions[scored] = tally.predictions()
+    return predictions
 
 
 def untuned_forest(

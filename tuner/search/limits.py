@@ -18,11 +18,6 @@ from tuner.search.space import Space, at
 FIRST_ROUND_PART = 0.7  # of the time that a budget gives the sweep
 
 
-def time_part(config: Config) -> float:
-    """The part of its usual time that a late stage may take, so as to leave enough for fitting on all rows."""
-    return 0.5 if config.final.rows == "all" else 1.0
-
-
 def within_time(space: Space, budget: TimeBudget, seconds_each: float) -> Space:
     """Keep `numvars: auto` to what there is time to race, given the time of one tree of the iterations curve.
 
@@ -83,8 +78,7 @@ def final_trees_in_memory(
 
 def _check_room_for_losses(space: Space, problem: Problem, memory: MemoryBudget) -> None:
     """Ties are found from every setting's loss on every row of the choice, and a race may keep a second loss."""
-    rows = int(problem.plan.validation.sum()) if problem.plan.choose_on == "validation" else 0
-    rows = min(rows or problem.training_rows, MOST_RACED_ROWS if space.raced else len(problem.whole))
+    rows = min(int(problem.plan.choosing.sum()), MOST_RACED_ROWS if space.raced else len(problem.whole))
     needed = len(space) * rows * (16 if space.raced and not problem.metric_is_squared else 8)
     if (lacking := 2 * needed - memory.spare(problem.dataset)) > 0:  # the tallies get as much again
         megabytes = math.ceil(lacking / USABLE_SHARE / 1e6)

@@ -92,9 +92,9 @@ class SearchRecord:
             | {"trees": trial.trees, "chosen": int(trial is choice.chosen), "tie": int(trial in ties)}
             for trial in choice.trials
         )
-        keys = {key: list(map(_for_csv, values)) for key, values in self.tried.items()}
+        keys = {key: list(map(for_csv, values)) for key, values in self.tried.items()}
         return pd.concat([pd.DataFrame(keys), figures], axis=1)
 
 
-def _for_csv(value: Any) -> Any:
+def for_csv(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else "none" if value is None else value

@@ -31,7 +31,7 @@ def selection_folds(problem: Problem, config: Config) -> list[Fold]:
     folds = problem.plan.folds
     if not folds[0].scored.any():
         folds = draw_plan(
-            problem.whole, problem.plan.train, INNER_VALIDATION, 0.0, problem.seed, config.split.stratify
+            problem.whole, problem.plan.fitted, INNER_VALIDATION, 0.0, problem.seed, config.split.stratify
         ).folds
     if not folds[0].scored.any():
         key = config.locate("tuning.select_predictors")

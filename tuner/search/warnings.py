@@ -23,7 +23,8 @@ def search_warnings(
 ) -> list[RunWarning]:
     """`predictions` and `noise` are the final forest's."""
     found = []
-    if rule == "lowest":  # `simplest` seeks out the edge
+    all_tie = len(record.choice.ties) == len(record.choice.trials)
+    if rule == "lowest" and not all_tie:  # `simplest` seeks out the edge
         # `auto` stops short of all predictors, or of lsize 1, only where a limit was set. A wider range is no remedy.
         limits = {"numvars": space.grid.numvars[-1], "lsize": space.grid.rules[0].lsize}
         chosen = {key: value for key, value in record.chosen.items() if key not in space.raced or value != limits[key]}

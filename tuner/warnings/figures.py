@@ -7,7 +7,7 @@ from tuner.stats.intervals import Estimate
 from tuner.stats.sample import Sample, where_known
 from tuner.task import Regression
 from tuner.warnings.record import RunWarning
-from tuner.words import figure, listing
+from tuner.words import PART_NAMES, figure, listing, model_name
 
 RARE_CLASS_ROWS = 5
 FAR_APART = 0.1  # of the smaller loss
@@ -15,11 +15,11 @@ MOST_ROWS_NAMED = 10
 WILD_MISS, WILD_SHARE = 10, 0.2  # rows that miss by so many RMSEs are named once they make this share of the error
 
 
-def rare_class_warnings(whole: Sample, scored: np.ndarray) -> list[RunWarning]:
+def rare_class_warnings(scored: Sample) -> list[RunWarning]:
     """Classes with too few of the rows that the headline is scored on."""
-    if not (classes := whole.task.classes):
+    if not (classes := scored.task.classes):
         return []
-    sizes = np.bincount(whole.target[scored & (whole.row_shares > 0)], minlength=whole.task.n_classes)
+    sizes = np.bincount(scored.target[scored.row_shares > 0], minlength=scored.task.n_classes)
     rare = [index for index in np.argsort(sizes, kind="stable").tolist() if sizes[index] < RARE_CLASS_ROWS]
     if not rare:
         return []
@@ -27,13 +27,15 @@ def rare_class_warnings(whole: Sample, scored: np.ndarray) -> list[RunWarning]:
     subject, them = ("Class", "it") if len(rare) == 1 else ("Classes", "them")
     message = (
         f"{subject} {named} {'is' if len(rare) == 1 else 'are'} too rare among the scored rows to say how well the "
-        f"forest finds {them}{', and AUC is undefined' if not sizes.all() else ''}. Merge rare classes or add rows."
+        f"model finds {them}{', and AUC is undefined' if not sizes.all() else ''}. Merge rare classes or add rows."
     )
     return [RunWarning("rare_class", message)]
 
 
-def gap_warnings(metric: Metric, oob: Estimate, validation: Estimate, time_ordered: bool = False) -> list[RunWarning]:
-    """Out-of-bag and validation figures that differ by much, and by more than chance allows."""
+def gap_warnings(
+    metric: Metric, oob: Estimate, validation: Estimate, part: str, time_ordered: bool = False
+) -> list[RunWarning]:
+    """Out-of-bag and held-out figures that differ by much, and by more than chance allows."""
     oob_loss, validation_loss = metric.as_loss(oob.value), metric.as_loss(validation.value)
     apart = oob.high < validation.low or validation.high < oob.low
     if not apart or abs(oob_loss - validation_loss) <= FAR_APART * min(oob_loss, validation_loss):
@@ -48,7 +50,7 @@ def gap_warnings(metric: Metric, oob: Estimate, validation: Estimate, time_order
         cause += " With a long-tailed target, a few extreme rows in one part are enough to do this."
     message = (
         f"The {metric.label} is {figure(oob.value)} out of bag but {figure(validation.value)} "
-        "on the validation rows, "
+        f"on the {PART_NAMES[part]} rows, "
         f"and their intervals do not overlap. {cause}"
     )
     return [RunWarning("oob_gap", message)]
@@ -77,7 +79,7 @@ def few_rows_warnings(model: str, sample: Sample, predictions: np.ndarray, row_n
     rest = np.delete(losses, worst).sum() / np.delete(sample.row_shares, worst).sum()
     rows, share = tuple(sorted(row_numbers[worst].tolist())), losses[worst].sum() / total
     subject, verb, them = ("Row", "makes", "it") if len(rows) == 1 else ("Rows", "make", "them")
-    name = {"linear": "linear model", "default_forest": "untuned forest"}.get(model, model)
+    name = model_name(model).lower()
     message = (
         f"{subject} {listing(rows, MOST_ROWS_NAMED)} {verb} {share:.0%} of the {name}'s squared "
         f"error: its RMSE is {figure(np.sqrt(total))} with {them} and {figure(np.sqrt(rest))} without. "

@@ -12,10 +12,10 @@ from tuner.warnings import few_rows_warnings, gap_warnings, rare_class_warnings
 
 def test_a_rare_class_is_named():
     whole = Sample(np.repeat([0, 1, 2], [50, 49, 1]), task_of("abc"))
-    (warning,) = rare_class_warnings(whole, np.arange(100) % 4 == 0)
+    (warning,) = rare_class_warnings(whole.take(np.arange(100) % 4 == 0))
     assert "“c” (0 rows)" in warning.message
     assert "AUC is undefined" in warning.message
-    assert rare_class_warnings(Sample(np.arange(10) % 2, task_of(2)), np.ones(10, bool)) == []
+    assert rare_class_warnings(Sample(np.arange(10) % 2, task_of(2))) == []
 
 
 @pytest.mark.parametrize(
@@ -50,10 +50,10 @@ def test_a_curve_that_still_falls():
 
 def test_a_gap_must_be_both_large_and_beyond_chance():
     oob = Estimate(0.10, 0.099, 0.101)
-    assert gap_warnings(METRICS["brier"], oob, Estimate(0.105, 0.104, 0.106)) == []
-    assert gap_warnings(METRICS["brier"], oob, Estimate(0.2, 0.09, 0.3)) == []
-    assert gap_warnings(METRICS["brier"], oob, Estimate(np.nan)) == []
-    (warning,) = gap_warnings(METRICS["brier"], oob, Estimate(0.2, 0.19, 0.21), time_ordered=True)
+    assert gap_warnings(METRICS["brier"], oob, Estimate(0.105, 0.104, 0.106), "validation") == []
+    assert gap_warnings(METRICS["brier"], oob, Estimate(0.2, 0.09, 0.3), "validation") == []
+    assert gap_warnings(METRICS["brier"], oob, Estimate(np.nan), "validation") == []
+    (warning,) = gap_warnings(METRICS["brier"], oob, Estimate(0.2, 0.19, 0.21), "test", time_ordered=True)
     assert "latest rows" in warning.message
 
 
