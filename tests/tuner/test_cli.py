@@ -86,7 +86,7 @@ def test_an_interruption_exits_130(command, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("tuner.pipeline.sweep_iterations", interrupt)
+    monkeypatch.setattr("tuner.pipeline.write_report", interrupt)
     assert command("tune loans.yaml").exit_code == 130
 
 
