@@ -81,7 +81,7 @@ def _arrays(member: Member) -> dict[str, np.ndarray]:
 
 def _tree_arrays(trees: Trees) -> dict[str, np.ndarray]:
     children, weights = _narrowed(trees.nodes["child"]), trees.leaf_weights
-    weights = weights[children <= 0] if len(weights) else weights
+    weights = weights.compress(children <= 0) if len(weights) else weights  # several times as fast as a mask
     are_counts = weights.max(initial=0) < 2**15 and (weights == np.floor(weights)).all()
     return {
         "cuts": np.ascontiguousarray(trees.nodes["cut"]),
@@ -217,10 +217,10 @@ def _by_node(weights: np.ndarray, children: np.ndarray) -> np.ndarray:
 
 def _check_links(children: np.ndarray, sizes: np.ndarray, n_outputs: int) -> None:
     """For consecutive trees of these sizes."""
-    ends = np.cumsum(sizes)
-    is_split, target = children > 0, np.abs(children.astype(np.int64)) + np.repeat(ends - sizes, sizes)
-    points_ahead = (target > np.arange(len(children))) & (target + is_split < np.repeat(ends, sizes))
-    _require((points_ahead | (children == 0)).all(), "a child index is out of range")
+    firsts, is_split, target = np.cumsum(sizes) - sizes, children > 0, np.abs(children.astype(np.int64))
+    _require((np.maximum.reduceat(target + is_split, firsts) < sizes).all(), "a child index is out of range")
+    target += np.repeat(firsts, sizes)
+    _require(((target > np.arange(len(children))) | (children == 0)).all(), "a child index is out of range")
     continued = target[children < 0]
     _require(len(continued) == 0 or (n_outputs > 1 and not is_split[continued].any()), "a leaf leads to a split")
 

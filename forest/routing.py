@@ -22,7 +22,9 @@ def routes_of(trees: Trees, block: range) -> Routes:
 def lay_out(values: np.ndarray, trees: Trees) -> Matrix:
     """Where there are categories the kernels write to the matrix, so each thread needs its own."""
     rows, columns = values.shape
-    values = np.require(values, np.float64, ("C", "A", "W", "E"))
+    values = np.ascontiguousarray(values, np.float64)
+    if not values.flags.behaved:  # read-only or unaligned. np.require takes as long as scoring a row
+        values = values.copy()
     if trees.level_ranks.size == 0 and trees.n_outputs <= 2 * columns and not np.isnan(values.min(initial=0)):
         return Matrix(values.reshape(-1), rows, columns, 1, 0, _NO_COLUMNS, _NO_SLOTS)
     matrix = np.zeros(2 * values.size + trees.n_outputs)
@@ -38,7 +40,8 @@ def new_walks(routes: Routes, matrix: Matrix) -> Walks:
     """Small trees stream past rows that stay in cache. A large tree serves rows that far outweigh it."""
     tree_size = int(routes.starts[-1] - routes.starts[0]) // routes.n_trees
     block = min(max(max(_CACHED_VALUES, 64 * tree_size) // matrix.width, 64), matrix.n_rows)
-    return Walks(block, *np.zeros((3, block + LANES), np.int64))
+    scratch = np.zeros((3, block + LANES), np.int64)
+    return Walks(block, scratch[0], scratch[1], scratch[2])  # unpacking an array is slow
 
 
 def leaves_of(routes: Routes, matrix: Matrix) -> np.ndarray:
