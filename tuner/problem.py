@@ -27,6 +27,7 @@ class Problem:
     metric: Metric
     seed: int
     series: np.ndarray | None = None  # in a panel that is split by time, each row's group
+    monotone: tuple[int, ...] = ()  # 1, -1 or 0 for each column, for the number or for class 1; empty if all are 0
 
     @classmethod
     def of(cls, table: Table, plan: Plan, config: Config, threads: int) -> Self:
@@ -43,6 +44,7 @@ class Problem:
             metric=squared_metric(table.task) if config.tuning.metric == "auto" else METRICS[config.tuning.metric],
             seed=config.seed,
             series=table.group if plan.is_by_time else None,
+            monotone=_monotone_signs(table, schema),
         )
 
     @property
@@ -70,6 +72,11 @@ class Problem:
     @property
     def metric_is_squared(self) -> bool:
         return self.metric is squared_metric(self.task)
+
+
+def _monotone_signs(table: Table, schema: Schema) -> tuple[int, ...]:
+    direction = -1 if table.task.event == 0 else 1
+    return tuple(direction * table.monotone.get(name, 0) for name in schema.names) if table.monotone else ()
 
 
 def training_schema(predictors: pd.DataFrame, train: np.ndarray) -> Schema:

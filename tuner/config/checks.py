@@ -37,6 +37,14 @@ def task_conflicts(config: Config, task: str) -> Iterator[Conflict]:
             yield (key,), f"has a value for {other}, but the task is {task}. Remove the key, or change data.task."
 
 
+def poisson_keys(config: Config) -> Iterator[str]:
+    """Keys whose values need a target of at least 0."""
+    if config.tuning.metric == "poisson_deviance":
+        yield "tuning.metric"
+    if "poisson" in values_of(config.forest.criterion):
+        yield "forest.criterion"
+
+
 def _data_conflicts(config: Config) -> Iterator[Conflict]:
     data = config.data
     if data.path is not None and data.example is not None:

@@ -119,6 +119,9 @@ class DataConfig(Section):
     missing: Annotated[
         Texts | dict[Text, Texts], Takes("a list of codes, with ? in quotes, or a map of such lists")
     ] = _key([], 'Further codes for a missing value, such as `["?", -9]` or `{age: [99]}`.')
+    monotone: Annotated[
+        dict[Text, Literal["up", "down"]], _null_means({}), Takes("a map from column to up or down")
+    ] = _key({}, "Numbers or dates with which the prediction, or the event's probability, may only rise or only fall.")
     where: Annotated[
         dict[Text, Texts | Bounds], _null_means({}), Takes("a map from column to a list of values or to {min, max}")
     ] = _key({}, "Keep rows that meet every condition, such as `{age: {min: 18}, region: [north, south]}`.")

@@ -5,7 +5,7 @@ from typing import cast
 lazy import numpy as np
 
 from tuner.metrics.class_scores import ClassScore
-from tuner.metrics.losses import BrierScore, ErrorRate, LogLoss, MeanLoss, RootMeanSquare, RSquared
+from tuner.metrics.losses import BrierScore, ErrorRate, LogLoss, MeanLoss, PoissonDeviance, RootMeanSquare, RSquared
 from tuner.metrics.metric import Metric
 from tuner.metrics.ranking import RankingScore, area_under_roc, average_precision
 from tuner.task import Regression, Task
@@ -53,6 +53,12 @@ _RECORDS = (
         "the average size of a miss",
         task=Regression,
         row_losses=lambda sample, predictions: np.abs(predictions - sample.target),
+    ),
+    PoissonDeviance(
+        "poisson_deviance",
+        "Poisson deviance",
+        "a loss for counts, in which a miss counts less where more is expected",
+        other_names=("poisson",),
     ),
     RSquared("r_squared", "R squared", "the share of the target's variance that is explained", is_tunable=False),
 )

@@ -29,6 +29,14 @@ def _log_losses(sample: Sample, predictions: np.ndarray) -> np.ndarray:
     return -np.log(np.clip(of_actual, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
 
 
+def _poisson_deviances(sample: Sample, predictions: np.ndarray) -> np.ndarray:
+    """NaN for a negative target. A prediction of 0 or less costs 70 times the target, in place of infinity."""
+    target = sample.target
+    expected = np.maximum(predictions, SMALLEST_PROBABILITY * target)
+    ratio = np.divide(target, expected, out=np.ones(len(target)), where=(target > 0) & (expected > 0))
+    return np.where(target < 0, np.nan, np.maximum(2 * (target * np.log(ratio) - target + expected), 0))
+
+
 @dataclass(frozen=True, kw_only=True)
 class MeanLoss(Metric):
     """The weighted mean of a loss per row, which is never negative."""
@@ -115,6 +123,19 @@ class RootMeanSquare(MeanLoss):
             if squared.low <= 0 <= squared.high:
                 return Estimate(found.value, min(found.low, squared.low), max(found.high, squared.high))
         return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoissonDeviance(MeanLoss):
+    row_losses: RowLosses = _poisson_deviances
+    task: type[Task] = Regression
+    is_in_curves = False
+
+    def _estimate(self, sample: Sample, predictions: np.ndarray) -> Estimate:
+        return Estimate(math.nan) if sample.target.min() < 0 else super()._estimate(sample, predictions)
+
+    def _difference(self, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
+        return Estimate(math.nan) if sample.target.min() < 0 else super()._difference(sample, first, second)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tuner.config import Config, values_of
-from tuner.config.checks import task_conflicts
+from tuner.config.checks import poisson_keys, task_conflicts
 from tuner.errors import UserError, quoted, raise_all
 from tuner.table import design
 from tuner.table.column import Column, Style
@@ -146,7 +146,18 @@ class _Loader:
             charted=self.charted(predictors, indicators, reasons),
             recipe=self.recipe(target, predictors, weight.rule if weight else None),
             target_warning=target.warning,
+            monotone=self.monotone(predictors, reasons),
         )
+
+    def monotone(self, predictors: Predictors, reasons: dict[int, str]) -> frozendict[str, int]:
+        for index in self.roles.monotone:
+            name = self.source.names[index]
+            subject = f"{self.config.locate('data.monotone')} names {quoted(name)}"
+            if name not in predictors.values and name not in predictors.indicators:
+                raise UserError(f"{subject}, which is no predictor ({reasons.get(index, 'the target')}).")
+            if name in predictors.indicators or predictors.values[name].dtype.kind not in "fM":
+                raise UserError(f"{subject}, which holds categories. Only numbers and dates can be constrained.")
+        return frozendict({self.source.names[index]: sign for index, sign in self.roles.monotone.items()})
 
     def charted(
         self, predictors: Predictors, indicators: dict[str, tuple[str, ...]], reasons: dict[int, str]
@@ -198,6 +209,18 @@ def _saved(rule: Rule) -> dict[str, Any]:
 
 def _check_against_target(config: Config, target: Target) -> None:
     raise_all([f"{config.locate(keys[0])} {message}" for keys, message in task_conflicts(config, target.task.name)])
+    if config.data.monotone and target.task.n_classes > 2:
+        raise UserError(
+            f"{config.locate('data.monotone')} is for a number or two classes, "
+            f"but {quoted(target.rule.name)} has {target.task.n_classes:,} classes. Remove the key."
+        )
+    for key in poisson_keys(config):
+        if (least := target.values.min()) < 0:
+            transformed = "" if config.data.transform == "none" else " after data.transform"
+            raise UserError(
+                f"{config.locate(key)} needs a target of at least 0, "
+                f"but {quoted(target.rule.name)} goes down to {least:g}{transformed}. Remove the key."
+            )
     for weights in values_of(config.forest.class_weight):
         for name in weights if isinstance(weights, dict) else ():
             class_named(name, target.rule, config.locate("forest.class_weight"))

@@ -15,6 +15,7 @@ ROLE_REASONS = {
     "data.time": "the time that orders the split",
     "split.column": "the split column",
 }
+_SIGNS = {"up": 1, "down": -1}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Roles:
     missing: dict[int, list[str]]
     first_year: dict[int, int]
     where: dict[str, int]  # by the name that the config uses
+    monotone: dict[int, int]  # 1 for up, -1 for down
     charted: list[int] | None
     unused: dict[int, str]  # the reason for each column that is neither a candidate nor the target
 
@@ -68,6 +70,7 @@ def assign_roles(config: Config, source: Source) -> Roles:
     named_categorical, categorical = names.several(data.categorical, subject("data.categorical"))
     named_indicators, indicators = names.several(data.indicators, subject("data.indicators"))
     where = {name: names.one(name, subject("data.where")) for name in data.where}
+    monotone = {names.one(name, subject("data.monotone")): _SIGNS[way] for name, way in data.monotone.items()}
     missing: dict[int, list[str]] = {}
     for entry, codes in data.missing.items() if isinstance(data.missing, dict) else [("*", data.missing)]:
         for index in names.several([entry], subject("data.missing"))[1]:
@@ -111,6 +114,7 @@ def assign_roles(config: Config, source: Source) -> Roles:
         missing,
         first_year,
         {name: index for name, index in where.items() if index is not None},
+        {index: sign for index, sign in monotone.items() if index is not None},
         charted,
         unused,
     )

@@ -70,6 +70,7 @@ class Table:
     charted: tuple[str, ...] | None  # `report.predictors` as names of predictors; None for auto
     recipe: dict[str, Any]  # JSON that `read_by_recipe` takes
     target_warning: str = ""  # about rows that were dropped for a target that may be a class
+    monotone: frozendict[str, int] = frozendict()  # by predictor: 1 or -1, for the number or the event's probability
 
     def __len__(self) -> int:
         return len(self.target)

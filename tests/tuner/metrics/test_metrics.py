@@ -15,8 +15,8 @@ def random_case(n_classes, weighted, rows=300):
     random = np.random.default_rng(n_classes)
     weight = random.integers(0, 5, rows) / 3 if weighted else None
     if not n_classes:
-        target = random.normal(size=rows)
-        return Sample(target, weight=weight), target + random.normal(size=rows)
+        target = random.poisson(2, rows).astype(float)
+        return Sample(target, weight=weight), target / 2 + random.exponential(size=rows)
     # Shares of ten votes, so that there are ties and probabilities of 0.
     probabilities = random.multinomial(10, random.dirichlet(np.ones(n_classes), rows)) / 10
     target = np.where(random.random(rows) < 0.5, probabilities.argmax(axis=1), random.integers(n_classes, size=rows))
@@ -51,9 +51,19 @@ def test_regression_metrics_match_scikit_learn(weighted):
         {
             "rmse": reference.root_mean_squared_error(*arguments, **options),
             "mae": reference.mean_absolute_error(*arguments, **options),
+            "poisson_deviance": reference.mean_poisson_deviance(*arguments, **options),
             "r_squared": reference.r2_score(*arguments, **options),
         }
     )
+
+
+def test_poisson_deviance_is_finite_for_any_prediction_and_undefined_for_a_negative_target():
+    metric, counts = METRICS["poisson_deviance"], Sample(np.array([0.0, 0, 1, 2]))
+    assert metric.loss_terms(counts, np.array([0.0, -1, 0, -1])) == pytest.approx([0, 0, 70.1, 140.2], abs=0.1)
+    signed, ones = Sample(np.arange(-1.0, 40)), np.ones(41)
+    assert scores(signed, ones)["poisson_deviance"] is None
+    assert set(metric.estimate(signed, ones).as_json().values()) == {None}
+    assert math.isnan(metric.difference(signed, ones, 2 * ones).value)
 
 
 def test_the_event_is_the_class_that_f1_and_average_precision_score():

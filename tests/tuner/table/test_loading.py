@@ -195,6 +195,8 @@ def test_transforms(read):
         ([f"id{number}" for number in range(99)], {}, "99 classes in 99 rows.*MB.*choose another"),
         ([*range(30), sum(range(30))], {}, "data row 31.*totals row"),
         (["2024-01-01", "2024-01-02"], {}, "holds dates"),
+        (list("abcabc"), {"monotone": {"x": "up"}}, "data.monotone is for a number or two classes.*3 classes"),
+        ([0.5, -1.5, 2], {"sections": {"tuning": {"metric": "poisson_deviance"}}}, "at least 0.*down to -1.5"),
     ],
 )
 def test_targets_that_are_refused(read, targets, keys, message):
@@ -212,6 +214,11 @@ def test_targets_that_are_refused(read, targets, keys, message):
         ({"sections": {"split": {"column": "region"}}}, "'north' is not train, validation or test"),
         ({"sections": {"forest": {"class_weight": {"yse": 2}}}}, r"forest\.class_weight names 'yse'"),
         ({"sections": {"report": {"predictors": "age"}}, "exclude": "age"}, r"no predictor \(excluded\)"),
+        ({"monotone": {"aeg": "up"}}, "data.monotone names 'aeg'.*no such column"),
+        ({"monotone": {"region": "up"}}, "'region', which holds categories"),
+        ({"monotone": {"region": "up"}, "indicators": "region"}, "'region', which holds categories"),
+        ({"monotone": {"age": "up"}, "exclude": "age"}, r"no predictor \(excluded\)"),
+        ({"monotone": {"y": "up"}}, r"no predictor \(the target\)"),
         ({"where": {"region": "nort"}}, "Did you mean 'north'"),
         ({"where": {"age": {"min": "len('a')"}}}, "holds numbers"),
         ({"where": {"age": {"min": 99}}}, "keeps none of the rows"),
