@@ -65,7 +65,7 @@ def coverage(case: Case, forests: int, samples: int, population_rows: int = 200_
         )
         constant = training.constant(len(tuned))
         others, squared = {"untuned": untuned, "constant": constant}, everyone.task.squared_metric
-        truths = scores(everyone, tuned)
+        truths = {name: truth for name, truth in scores(everyone, tuned).items() if truth is not None}
         gaps = {name: truths[squared] - METRICS[squared].score(everyone, other) for name, other in others.items()}
         for _ in range(samples):
             rows, sample = _held_out(case, everyone, random)
@@ -142,6 +142,7 @@ def main() -> None:
     if "coverage" in options.parts:
         for is_classes in (True, False):
             names = [*(metric.name for metric in metrics_for(task_of(2 * is_classes))), "untuned", "constant"]
+            names = [name for name in names if name != "poisson_deviance"]  # these populations' targets are signed
             titles = [METRICS[name].label if name in METRICS else f"minus {name}" for name in names]
             print_header(f"Coverage, % of {10 * options.runs:,} samples", "Held-out rows", *titles)
             for name, case in chosen(CASES).items():

@@ -33,6 +33,7 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
     differences = {
         each.name: each.difference(pair.sample, *((pair.a, pair.b) if each.higher_is_better else (pair.b, pair.a)))
         for each in metrics_for(pair.sample.task)
+        if of_a[each.name] is not None or each.name == pair.sample.task.squared_metric
     }
     name = a.summary["metric"]
     if name != b.summary["metric"] or of_a[name] is None:

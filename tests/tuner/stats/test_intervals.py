@@ -78,7 +78,7 @@ def test_a_negative_difference_favours_the_first_model(metric):
     random = np.random.default_rng(4)
     truth = random.random(2000)
     good, bad = truth, (truth + 2 * random.random(2000)) / 3
-    sample = Sample(truth + random.normal(0, 0.1, 2000))
+    sample = Sample(np.abs(truth + random.normal(0, 0.1, 2000)))
     if metric in metrics_for(task_of(2)):
         sample, good, bad = (
             Sample((random.random(2000) < truth).astype(int), task_of(2)),

@@ -25,7 +25,7 @@ def scores(run: RunFolder) -> PageSection:
 
 def _table(run: RunFolder, parts: list[str]) -> TextTable:
     by_model = run.summary["scores"]
-    metrics = [name for name in METRICS if name in by_model["forest"][parts[0]]]
+    metrics = [name for name in METRICS if any(by_model["forest"][part].get(name) is not None for part in parts)]
     rows = []
     for part in parts:
         rows.append([f"{capital(PART_NAMES[part])} rows"])
