@@ -9,17 +9,20 @@ data:
 split:
   validation: 0.5
   test: 0
+  outer: 0
 forest:
   iterations: {from: 10, to: 500, by: 5}
   numvars: {from: 1, to: 26}
   lsize: 1
   criterion: entropy
 tuning:
+  models: [forest]
   metric: error_rate
   choose_on: validation
   start_numvars: 1
   keep_iterations: 500
 final:
+  rows: train
   iterations: 1000
 baseline:
   penalty: none

@@ -10,6 +10,7 @@ data:
 split:
   validation: 0.5
   test: 0
+  outer: 0
 forest:
   iterations: {from: 10, to: 100, by: 5}
   numvars: sweep
@@ -17,11 +18,13 @@ forest:
   variance: 0.049787  # exp(-3), which is what Stata's rforest uses unless told otherwise
   criterion: squared_error
 tuning:
+  models: [forest]
   metric: rmse
   choose_on: validation
   start_numvars: 1
   keep_iterations: 100
 final:
+  rows: train
   iterations: 100
 baseline:
   penalty: none

@@ -15,6 +15,8 @@ MAX_INDICATOR_LEVELS = 1_000
 MAX_TARGET = 1e100  # in size, and its inverse is the least range: squared errors must neither overflow nor vanish
 
 MAX_TREES = 2**16  # the forest's own, which is too slow to import for checking a config
+MAX_ROUNDS = 20_000
+MAX_BOOSTERS = 300  # combinations of boosting's settings
 MAX_SWEEP_VALUES = 20_000  # of one setting
 MAX_SWEEP_SETTINGS = 100_000  # combinations of all settings but iterations
 MAX_FOLDS = 1_000

@@ -46,6 +46,7 @@ def run_numbers():
 
     def read(run):
         tables = {file.name: file.read_bytes() for file in run.folder.glob("*.csv")}
+        tables["models.csv"] = run.models.drop(columns="seconds").to_csv()
         return tables | {key: value for key, value in run.summary.items() if key != "seconds"}
 
     return read

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 
+from tuner.config.boosting_settings import BOOSTING_SETTINGS
 from tuner.config.forest_settings import FOREST_SETTINGS
 from tuner.config.model import Config
 from tuner.config.values import values_of
 from tuner.errors import listed
-from tuner.limits import MAX_SWEEP_SETTINGS
+from tuner.limits import MAX_BOOSTERS, MAX_SWEEP_SETTINGS
 from tuner.metrics import METRICS
 
 type Conflict = tuple[tuple[str, ...], str]
@@ -18,6 +19,7 @@ def conflicts(config: Config) -> Iterator[Conflict]:
     yield from _data_conflicts(config)
     yield from _split_conflicts(config)
     yield from _forest_conflicts(config)
+    yield from _sweep_conflicts(config)
     if config.data.task != "auto":
         yield from task_conflicts(config, config.data.task)
 
@@ -93,8 +95,11 @@ def _forest_conflicts(config: Config) -> Iterator[Conflict]:
             yield ("forest.sample_fraction", "forest.replace", "tuning.choose_on"), message
     if 1 in values_of(forest.max_leaves):
         yield ("forest.max_leaves",), "of 1 allows no split; use 2 or more, or 0 for no limit."
-    axes = [setting.name for setting in FOREST_SETTINGS if setting.name != "iterations"]
-    combinations = math.prod(len(values_of(getattr(forest, key))) for key in axes)
-    if combinations > MAX_SWEEP_SETTINGS:
-        message = f"sweeps {combinations:,} combinations, and the limit is {MAX_SWEEP_SETTINGS:,}. Use fewer values."
-        yield ("forest",), message
+
+
+def _sweep_conflicts(config: Config) -> Iterator[Conflict]:
+    sections = (("forest", FOREST_SETTINGS[1:], MAX_SWEEP_SETTINGS), ("boosting", BOOSTING_SETTINGS[1:], MAX_BOOSTERS))
+    for name, settings, most in sections:  # the first setting of each counts trees, which costs no further fit
+        combinations = math.prod(len(values_of(getattr(getattr(config, name), each.name))) for each in settings)
+        if combinations > most:
+            yield (name,), f"sweeps {combinations:,} combinations, and the limit is {most:,}. Use fewer values."

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from tuner.config.boosting_settings import BOOSTING_SETTINGS
 from tuner.config.checks import conflicts
 from tuner.config.forest_settings import FOREST_SETTINGS
 from tuner.config.model import Config, Origin
@@ -24,6 +25,7 @@ SECTIONS: dict[str, type[Section]] = {
 # What other forests call our keys.
 _OTHER_NAMES = {
     **{f"forest.{setting.name}": setting.other_names for setting in FOREST_SETTINGS},
+    **{f"boosting.{setting.name}": setting.other_names for setting in BOOSTING_SETTINGS},
     "data.path": ("file",),
     "data.separator": ("sep", "delimiter"),
     "seed": ("random_state",),

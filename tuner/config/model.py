@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
+from tuner.config.boosting_settings import BOOSTING_SETTINGS
 from tuner.config.forest_settings import FOREST_SETTINGS
 from tuner.config.setting import section_of
 from tuner.config.values import (
@@ -186,6 +187,13 @@ ForestConfig: Any = section_of(
 )
 
 
+BoostingConfig: Any = section_of(
+    "BoostingConfig",
+    "Gradient boosting's settings, which are fixed or swept like the forest's. auto differs from shape to shape.",
+    BOOSTING_SETTINGS,
+)
+
+
 class TuningConfig(Section):
     """How the settings are chosen."""
 
@@ -215,6 +223,9 @@ class TuningConfig(Section):
     )
     max_numvars: Annotated[Auto | _Count, Takes("auto or a whole number from 1")] = _key(
         "auto", "The largest numvars that `numvars: auto` tries. auto: all, or what a time budget allows."
+    )
+    max_rounds: Annotated[Auto | _Count, Takes("auto or a whole number from 1")] = _key(
+        "auto", "The most rounds of boosting. auto: 2,000, or fewer with many classes or under a time budget."
     )
     time_budget: Annotated[
         Annotated[str, _readable_by(parse_seconds)] | None, Takes("a duration such as 90s, 10m or 1h30m")
@@ -294,6 +305,7 @@ class Config(Section):
     data: DataConfig
     split: SplitConfig = Field(default_factory=SplitConfig)
     forest: ForestConfig = Field(default_factory=ForestConfig)
+    boosting: BoostingConfig = Field(default_factory=BoostingConfig)
     tuning: TuningConfig = Field(default_factory=TuningConfig)
     final: FinalConfig = Field(default_factory=FinalConfig)
     baseline: BaselineConfig = Field(default_factory=BaselineConfig)

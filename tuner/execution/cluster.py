@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 from forest import Dataset, Tally
@@ -51,18 +52,18 @@ class Cluster(Runner):
             self._check_workers()
             return max(1, sum(self._client.nthreads().values()))
 
-    def results(self, dataset: Dataset, job: Job, blocks: Iterable[range], most: int) -> Iterator[tuple[range, Any]]:
+    def results(self, dataset: Dataset, work: Iterable[tuple[Job, range]], most: int) -> Iterator[tuple[range, Any]]:
         """Dask itself gives a dead worker's blocks to another."""
         with self._explained_failures():
             table = self._shipper.ship(dataset)
-            submit = partial(self._client.submit, _run_block, table, job, pure=False)
-            for block, future in _submitted_ahead(submit, blocks, 2 * self.slots):
+            submit = partial(self._client.submit, _run_block, table, pure=False)
+            for block, future in _submitted_ahead(submit, work, 2 * self.slots):
                 yield block, self._result(future)
 
     def add_up(
         self, dataset: Dataset, job: SweepJob, blocks: Iterable[range], tallies: list[Tally], most: int
     ) -> Iterator[range]:
-        for block, tally in self.results(dataset, job, blocks, most):
+        for block, tally in self.results(dataset, zip(repeat(job), blocks), most):
             if tallies:
                 tallies[0] += tally
             else:
@@ -198,13 +199,13 @@ def _local_cluster(workers: int) -> Iterator[distributed.LocalCluster]:
 
 
 def _submitted_ahead(
-    submit: Callable[[range], Any], blocks: Iterable[range], window: int
+    submit: Callable[[Job, range], Any], work: Iterable[tuple[Job, range]], window: int
 ) -> Iterator[tuple[range, Any]]:
     """Each block with its future, in order, keeping `window` of them submitted."""
     pending: deque[tuple[range, Any]] = deque()
     try:
-        for block in blocks:
-            pending.append((block, submit(block)))
+        for job, block in work:
+            pending.append((block, submit(job, block)))
             if len(pending) >= window:
                 yield pending.popleft()
         while pending:

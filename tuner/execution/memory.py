@@ -6,13 +6,14 @@ request gets the same answer each time and on any number of threads.
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 import forest
-from forest import Dataset, Grid, Settings, Trees
+from forest import BinnedTable, BoostingSettings, Dataset, Grid, Settings, Trees
 from tuner.errors import UserError
 from tuner.execution.jobs import SweepJob
 from tuner.execution.machine import memory_limit
@@ -35,7 +36,7 @@ class MemoryBudget:
     def __init__(self, limit: int | None, held: int = 0) -> None:
         self.is_automatic = limit is None
         self.limit = int(AUTO_SHARE * memory_limit()) if limit is None else limit
-        self.pinned: dict[str, int] = {}  # config values that repeat what was cut to fit
+        self.pinned: dict[str, Any] = {}  # config values that repeat what was cut to fit
         self.notes: list[str] = []
         self._held = held
         self._measured_trees: dict[tuple[Settings, int, int], int] = {}
@@ -87,6 +88,20 @@ class MemoryBudget:
         each = _importance_bytes(dataset, trees.nbytes // len(trees))
         return max(1, min(threads, (self.spare(dataset) - trees.nbytes) // each))
 
+    def most_boosters(self, table: BinnedTable, settings: Sequence[BoostingSettings]) -> int:
+        """How many boosters can advance at once, in a quarter of the spare memory."""
+        return max(1, self.spare(table.dataset) // (4 * _booster_bytes(table, settings)))
+
+    def boosting_fits(self, table: BinnedTable, settings: Sequence[BoostingSettings], folds: int, rounds: int) -> bool:
+        """Whether half of the spare memory holds one booster at work, and every fold's scores and trees."""
+        dataset, outputs = table.dataset, max(table.dataset.n_classes, 1)
+        kept = folds * outputs * sum(4 * dataset.n_rows + 2 * each.leaves * rounds * NODE_BYTES for each in settings)
+        return table.bins.nbytes + _booster_bytes(table, settings) + kept <= self.spare(dataset) // 2
+
+    def leave_out(self, model: str, models: Sequence[str]) -> None:
+        self.pinned["tuning.models"] = [each for each in models if each != model] or ["forest"]
+        self.notes.append(f"To keep to the memory budget, {model} was not tried.")
+
     def forest_fits(self, dataset: Dataset, settings: Settings, n_trees: int) -> bool:
         if _forest_bytes(dataset, _largest_tree_bytes(dataset), n_trees) <= self.spare(dataset):
             return True  # the usual case, which grows nothing
@@ -135,6 +150,11 @@ def _forest_bytes(dataset: Dataset, tree_bytes: int, n_trees: int) -> int:
     """The most that a forest takes on one thread: while it is grown and saved, or while importance is measured."""
     kept = n_trees * tree_bytes
     return max(FOREST_COPIES * kept + forest.workspace_bytes(dataset), kept + _importance_bytes(dataset, tree_bytes))
+
+
+def _booster_bytes(table: BinnedTable, settings: Sequence[BoostingSettings]) -> int:
+    rows = int(np.count_nonzero(table.dataset.train))
+    return max(sum(forest.booster_bytes(table, rows, 0, each, rounds=100)) for each in settings)
 
 
 def _importance_bytes(dataset: Dataset, tree_bytes: int) -> int:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
 from typing import Any
 
 from forest import Dataset, StopFlag, Tally, in_order
@@ -19,8 +20,8 @@ class Runner(ABC):
         """How many blocks run at once."""
 
     @abstractmethod
-    def results(self, dataset: Dataset, job: Job, blocks: Iterable[range], most: int) -> Iterator[tuple[range, Any]]:
-        """Each block with its result, in order. Closing the iterator abandons the blocks under way."""
+    def results(self, dataset: Dataset, work: Iterable[tuple[Job, range]], most: int) -> Iterator[tuple[range, Any]]:
+        """Each job's block with its result, in order. Closing the iterator abandons the blocks under way."""
 
     @abstractmethod
     def add_up(
@@ -41,13 +42,13 @@ class Threads(Runner):
     def slots(self) -> int:
         return self._threads
 
-    def results(self, dataset: Dataset, job: Job, blocks: Iterable[range], most: int) -> Iterator[tuple[range, Any]]:
-        return self._map(lambda block, stop: (block, job.run(dataset, block, stop)), blocks, most)
+    def results(self, dataset: Dataset, work: Iterable[tuple[Job, range]], most: int) -> Iterator[tuple[range, Any]]:
+        return self._map(lambda job, block, stop: (block, job.run(dataset, block, stop)), work, most)
 
     def add_up(
         self, dataset: Dataset, job: SweepJob, blocks: Iterable[range], tallies: list[Tally], most: int
     ) -> Iterator[range]:
-        def add(block: range, stop: StopFlag) -> range:
+        def add(job: SweepJob, block: range, stop: StopFlag) -> range:
             try:
                 idle = tallies.pop()
             except IndexError:
@@ -55,8 +56,10 @@ class Threads(Runner):
             tallies.append(job.run(dataset, block, stop, into=idle))
             return block
 
-        return self._map(add, blocks, most)
+        return self._map(add, zip(repeat(job), blocks), most)
 
-    def _map[T](self, work: Callable[[range, StopFlag], T], blocks: Iterable[range], most: int) -> Iterator[T]:
+    def _map[T](
+        self, run: Callable[[Any, range, StopFlag], T], work: Iterable[tuple[Job, range]], most: int
+    ) -> Iterator[T]:
         stop = StopFlag()
-        return in_order(lambda block: work(block, stop), blocks, min(self._threads, most), stop)
+        return in_order(lambda piece: run(*piece, stop), work, min(self._threads, most), stop)

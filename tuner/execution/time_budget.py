@@ -15,6 +15,7 @@ class Stage(NamedTuple):
     share: float  # of the time that is left when it starts
     what: str
     is_refitted: bool = False  # whether its share must also pay for fitting its model again on other rows
+    unit: str = "trees"
 
 
 # By the config key that sizes each, in the order in which they run.
@@ -25,6 +26,7 @@ STAGES = frozendict(
         "tuning.select_iterations": Stage(0.2, "each set of predictors"),
         "baseline.iterations": Stage(0.15, "the untuned forest"),
         "final.iterations": Stage(0.45, "the final forest", is_refitted=True),
+        "tuning.max_rounds": Stage(0.55, "boosting", is_refitted=True, unit="rounds"),
         "split.repeats": Stage(0.6, "the outer cross-validation"),
         "report.importance_iterations": Stage(0.6, "importance"),
     }
@@ -136,5 +138,5 @@ class Allowance:
         self._record(goals[-1], done)
 
     def _record(self, wanted: int, grown: int) -> None:
-        cut = f"{STAGES[self._key].what} got {grown:,} trees, not {wanted:,}"
+        cut = f"{STAGES[self._key].what} got {grown:,} {STAGES[self._key].unit}, not {wanted:,}"
         self._budget.grant(self._key, grown, cut if grown < wanted else None)

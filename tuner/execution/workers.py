@@ -7,14 +7,14 @@ import copy
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import takewhile
+from itertools import repeat, takewhile
 from typing import Self
 
 import numpy as np
 
-from forest import Dataset, Grid, Settings, Tally, Trees
+from forest import MAX_TREES, Dataset, Grid, Settings, Tally, Trees
 from tuner.execution.checkpoints import Checkpoints, Journal
-from tuner.execution.jobs import GrowJob, SweepJob
+from tuner.execution.jobs import BoostJob, GrowJob, SweepJob
 from tuner.execution.memory import MemoryBudget
 from tuner.execution.progress import Advance, Progress
 from tuner.execution.runners import Runner, Threads
@@ -23,6 +23,7 @@ lazy from tuner.execution.cluster import Cluster
 
 # A stage shorter than this is not worth cutting up: it runs as one block, beside its neighbours.
 SHORT_STAGE_SECONDS = 0.3
+VALUES_IN_A_BLOCK = 2**32  # rows x columns x trees of boosting: a few seconds, which is all that a kill may cost
 
 
 class Workers:
@@ -103,6 +104,27 @@ class Workers:
                     yield self._tally(dataset, job, ranges[0], throughput, advance)
                 ranges = ranges[len(batch) :]
 
+    def boost(self, work: Sequence[tuple[BoostJob, int]], label: str = "") -> None:
+        """Take each booster of one table to at least its number of rounds."""
+        table = work[0][0].table
+        journals = {job: self._journal(table.dataset, (job.settings, job.fitted, job.scored)) for job, _ in work}
+        for job, journal in journals.items():
+            if not job.progress:
+                job.progress = next(journal.restore(range(MAX_TREES)), (None, job.progress))[1]
+        most = self._memory.most_boosters(table, [job.settings for job in journals])
+        step = max(VALUES_IN_A_BLOCK // (table.dataset.values.size * max(table.dataset.n_classes - 1, 1)), 1)
+        with self._progress.stage(label, sum(max(goal - job.rounds, 0) for job, goal in work), "rounds") as advance:
+            while wave := [(job, range(job.rounds, goal)[:step]) for job, goal in work if job.rounds < goal]:
+                last = time.monotonic()
+                for (job, _), (block, progress) in zip(
+                    wave, self._runner.results(table.dataset, wave, most), strict=True
+                ):
+                    job.progress = progress
+                    if journals[job].should_save(time.monotonic() - last, finished=True):
+                        journals[job].save(range(block.stop), progress, replaces=range(block.start))
+                    last = time.monotonic()
+                    advance(len(block))
+
     def _journal(self, dataset: Dataset, job: object) -> Journal:
         return Journal(self._checkpoints, dataset, job)
 
@@ -115,7 +137,9 @@ class Workers:
         unsaved: list[Trees] = []
 
         def run(blocks: Iterator[range]) -> Iterator[range]:
-            for block, grown in self._runner.results(dataset, job, blocks, self._memory.most_growers(dataset)):
+            for block, grown in self._runner.results(
+                dataset, zip(repeat(job), blocks), self._memory.most_growers(dataset)
+            ):
                 unsaved.append(grown)
                 yield block
 
@@ -171,7 +195,7 @@ class Workers:
 
     def _side_by_side(self, dataset: Dataset, job: SweepJob, ranges: list[range], advance: Advance) -> Iterator[Tally]:
         journal, last = self._journal(dataset, job), time.monotonic()
-        for trees, tally in self._runner.results(dataset, job, ranges, self._runner.slots):
+        for trees, tally in self._runner.results(dataset, zip(repeat(job), ranges), self._runner.slots):
             if journal.should_save(time.monotonic() - last, finished=True):
                 journal.save(trees, tally.arrays())
             last = time.monotonic()

@@ -1,5 +1,6 @@
 """The kinds of model that a run fits. Each is one module here, and one line of `LEARNERS`."""
 
+from tuner.learners.boosting import fit_boosting
 from tuner.learners.constant import fit_constant
 from tuner.learners.forest import ForestFit, checked_space, fit_forest
 from tuner.learners.learner import Fit, Learner
@@ -14,4 +15,5 @@ LEARNERS: tuple[Learner, ...] = (
     Learner(fit_naive),
     Learner(fit_linear),
     Learner(fit_forest, check=checked_space),
+    Learner(fit_boosting),
 )
