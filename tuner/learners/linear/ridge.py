@@ -1,90 +1,91 @@
-"""One ridge fit, least-squares or logistic, by L-BFGS."""
+"""One ridge fit by scikit-learn, least-squares or logistic. Coefficients are [1 + terms, outputs], intercept first."""
 
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy import sparse
+from scipy.linalg import LinAlgWarning
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from forest import StopFlag, Stopped
-from tuner.learners.linear.design import Design
+from tuner.stats import Sample
+from tuner.stats.numerics import one_blas_thread
 
 MAX_STEPS = 500
-NO_PENALTY = 1e-9  # stands in for none, so that terms which no fitted row has stay at 0
+NO_PENALTY = 1e-9  # stands in for none, so that collinear terms have one solution
+CERTAIN = 1000.0  # log odds at which the other class's probability is exactly 0
+
+
+@contextmanager
+def solving() -> Iterator[None]:
+    """The same bits on any machine's threads, and no word of a fit that stopped early: it is scored like any other."""
+    with one_blas_thread(), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", LinAlgWarning)
+        yield
 
 
 @dataclass(frozen=True)
-class Ridge:
-    """Minimises the weighted sum of half the squared error, or of log loss, plus penalty / 2 x squared coefficients."""
+class Solver:
+    is_direct: bool  # whether to factorise the terms' products, which is exact but cannot be interrupted
+    stop: StopFlag = field(default_factory=StopFlag)
 
-    design: Design
-    variances: np.ndarray  # of each term
-    target: np.ndarray  # standardised, or class indices
-    n_classes: int
-    stop: StopFlag = field(default_factory=StopFlag)  # so that Ctrl-C need not wait for fits on other threads
+    def fit(self, terms: Any, sample: Sample, penalty: float, start: np.ndarray | None) -> np.ndarray:
+        """`start` may be the coefficients of the same rows at another penalty."""
+        if self.is_direct and sparse.issparse(terms):
+            terms = terms.toarray()
+        weight, alpha = sample.row_shares * len(sample), max(penalty, NO_PENALTY)
+        if sample.task.classes:
+            return self._logistic(terms, sample, weight, alpha, start)
+        mean, deviation = sample.mean(sample.target), math.sqrt(sample.mean(sample.squared_deviations)) or 1.0
+        model = Ridge(alpha, solver="cholesky" if self.is_direct else "sparse_cg", tol=1e-7, max_iter=MAX_STEPS)
+        model.fit(terms, (sample.target - mean) / deviation, weight)
+        return np.append(mean + deviation * model.intercept_, deviation * model.coef_)[:, None]
 
-    @property
-    def n_outputs(self) -> int:
-        return self.n_classes if self.n_classes > 2 else 1
+    def _logistic(
+        self, terms: Any, sample: Sample, weight: np.ndarray, alpha: float, start: np.ndarray | None
+    ) -> np.ndarray:
+        # scikit-learn knows only the classes that these rows have, and of two it scores the second against the first.
+        present = np.unique(sample.target)
+        scored = present if len(present) > 2 else present[1:]
+        by_class = np.zeros((1 + terms.shape[1], sample.task.n_classes))
+        by_class[0] = -np.inf
+        by_class[0, present] = 0
+        if len(scored):
+            # The tolerance is on the mean gradient, of which a rare level or class has a share that falls with the rows.
+            tolerance = 1e-6 if self.is_direct else min(1e-4, 1 / len(sample))
+            solver = "newton-cholesky" if self.is_direct else "lbfgs"
+            model = LogisticRegression(alpha=alpha, solver=solver, tol=tolerance, max_iter=MAX_STEPS, warm_start=True)
+            if start is not None:
+                start = start if sample.task.n_classes == 2 else start[:, scored]
+                model.intercept_, model.coef_ = start[0], start[1:].T
+            if not self.is_direct:
+                model.set_callbacks(_StopCallback(self.stop))
+            model.fit(terms, sample.target, weight)
+            by_class[:, scored] = np.vstack([model.intercept_, model.coef_.T])
+        if sample.task.n_classes == 2:
+            return np.minimum(by_class[:, 1:] - by_class[:, :1], CERTAIN) if len(present) == 1 else by_class[:, 1:]
+        return by_class
 
-    def fit(self, weight: np.ndarray, penalty: float, tolerance: float, start: np.ndarray | None = None) -> np.ndarray:
-        """The coefficients. A row of weight 0 takes no part, which is how folds are left out without a copy."""
-        shares = weight / weight.sum()
-        penalties = np.full(len(self.variances), max(penalty, NO_PENALTY) / weight.sum())
-        penalties[0] = 0
-        intercepts, curvature = self._without_predictors(shares)
-        if start is None:
-            start = np.zeros((self.n_outputs, len(self.variances)))
-            start[:, 0] = intercepts
-        # The terms are nearly uncorrelated, so in these units the loss is nearly round and few steps are needed.
-        unit = 1 / np.sqrt(curvature[:, None] * np.maximum(self.variances, 1e-12) + penalties)
-        of_actual = self.target * len(shares) + np.arange(len(shares)) if self.n_classes > 2 else None
 
-        def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-            if self.stop.is_set():
-                raise Stopped
-            coefficients = scaled.reshape(unit.shape) * unit
-            loss, residuals = self._loss(self.design.times(coefficients), shares, of_actual)
-            pull = penalties * coefficients
-            gradient = (self.design.gather(residuals) + pull) * unit
-            return loss + float((pull * coefficients).sum()) / 2, gradient.ravel()
+@dataclass(frozen=True)
+class _StopCallback:
+    """So that Ctrl-C need not wait for fits on other threads. scikit-learn asks for all four methods."""
 
-        options = {"maxiter": MAX_STEPS, "ftol": tolerance * float(curvature.sum()), "gtol": 1e-9}
-        found = minimize(objective, (start / unit).ravel(), jac=True, method="L-BFGS-B", options=options)
-        return found.x.reshape(unit.shape) * unit
+    stop: StopFlag
 
-    def predictions(self, scores: np.ndarray) -> np.ndarray:
-        """Linear scores [outputs, rows] as float[rows], or probabilities [rows, classes]."""
-        if not self.n_classes:
-            return scores[0]
-        if self.n_classes == 2:
-            scores = np.vstack([np.zeros_like(scores), scores])
-        odds = np.exp(scores - scores.max(axis=0))
-        return (odds / odds.sum(axis=0)).T
+    def setup(self, estimator: Any, context: Any) -> None: ...
 
-    def _without_predictors(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The best intercepts alone, and the loss's curvature there."""
-        if not self.n_classes:
-            return np.array([shares @ self.target]), np.ones(1)
-        prior = np.clip(np.bincount(self.target, shares, minlength=self.n_classes), 1e-9, 1 - 1e-9)
-        if self.n_classes == 2:
-            return np.log(prior[1:] / prior[0]), prior[1:] * prior[0]
-        return np.log(prior), prior * (1 - prior)
+    def teardown(self, estimator: Any, context: Any) -> None: ...
 
-    def _loss(self, scores: np.ndarray, shares: np.ndarray, of_actual: np.ndarray | None) -> tuple[float, np.ndarray]:
-        """The mean loss and its slope in each score. Overwrites the scores."""
-        if not self.n_classes:
-            errors = scores[0] - self.target
-            slopes = shares * errors
-            return float(slopes @ errors) / 2, slopes[None]
-        if of_actual is None:
-            odds = np.exp(-np.abs(scores[0]))
-            losses = np.log1p(odds) + np.maximum(scores[0], 0) - self.target * scores[0]
-            probability = np.where(scores[0] > 0, 1.0, odds) / (1 + odds)
-            return float(shares @ losses), (shares * (probability - self.target))[None]
-        scores -= scores.max(axis=0)
-        actual = scores.ravel()[of_actual]
-        slopes = np.exp(scores, out=scores)
-        totals = slopes.sum(axis=0)
-        slopes *= shares / totals
-        slopes.ravel()[of_actual] -= shares
-        return float(shares @ (np.log(totals) - actual)), slopes
+    def on_fit_task_begin(self, estimator: Any, context: Any) -> None: ...
+
+    def on_fit_task_end(self, estimator: Any, context: Any) -> None:
+        if self.stop.is_set():
+            raise Stopped
