@@ -18,7 +18,7 @@ import tuner
 from tuner.errors import UserError
 from tuner.execution import checkpoints, cluster, jobs
 from tuner.execution.checkpoints import CHECKPOINTS_NAME
-from tuner.learners.linear.ridge import Ridge
+from tuner.learners.linear.ridge import Solver
 
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 
@@ -156,15 +156,15 @@ def test_a_run_stopped_by_a_full_disk_resumes(study, unbroken, tmp_path, eager_c
 
 
 def test_the_linear_baseline_carries_on_from_its_last_fit(study, unbroken, tmp_path, eager_checkpoints, monkeypatch):
-    started, fit = [], Ridge.fit
+    started, fit = [], Solver.fit
 
-    def interrupted_at_the_sixth(ridge, weight, *others):
-        started.append((weight.tobytes(), *others[:2]))
+    def interrupted_at_the_sixth(solver, terms, sample, penalty, start):
+        started.append((terms.tobytes(), penalty, start is None))
         if len(started) == 6:
             raise KeyboardInterrupt
-        return fit(ridge, weight, *others)
+        return fit(solver, terms, sample, penalty, start)
 
-    monkeypatch.setattr(Ridge, "fit", interrupted_at_the_sixth)
+    monkeypatch.setattr(Solver, "fit", interrupted_at_the_sixth)
     with pytest.raises(KeyboardInterrupt):
         tuner.tune(study, out=tmp_path, quiet=True)
     assert numbers(tuner.tune(study, out=tmp_path, quiet=True).folder) == unbroken

@@ -9,6 +9,7 @@ from forest import LinearMember
 from tuner.stats.numerics import blocks
 
 RARE_LEVEL_ROWS = 5  # levels with fewer rows share one indicator
+MAX_ROTATED_ROWS = 1500  # the rotation costs the cube of this
 
 
 class Design:
@@ -50,9 +51,14 @@ class Design:
             levels=np.array(indicator_of_slot, float)[:, None],
         )
         self.matrix = self._matrix(values, gaps[:, self._is_flagged], n_indicators)
+        self._axes = None
+        if len(values) < self.matrix.shape[1] and len(values) <= MAX_ROTATED_ROWS:
+            self.matrix, self._axes = _one_term_per_row(self.matrix)
 
     def member(self, coefficients: np.ndarray, n_classes: int) -> LinearMember:
         """The model with these coefficients, [1 + terms, outputs], the intercept first."""
+        if self._axes is not None:
+            coefficients = np.vstack([coefficients[:1], self._axes @ coefficients[1:]])
         ends = np.cumsum([1, self._is_numeric.sum(), self._is_flagged.sum()])
         (base,), of_numbers, of_flags, of_indicators = np.split(coefficients, ends)
         slopes = np.zeros((len(self._is_numeric), len(base)))
@@ -79,6 +85,17 @@ class Design:
         indicators = sparse.csr_array((np.ones(ones.size), ones.ravel(), starts), shape=(len(ones), n_indicators))
         numbers = sparse.csr_array(np.hstack([terms[:, self._is_numeric], flags]))
         return sparse.hstack([numbers, indicators], format="csr")
+
+
+def _one_term_per_row(matrix: np.ndarray | sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """A wide matrix in axes that span its rows, and those axes. A ridge fit is the same in them.
+
+    scikit-learn's logistic solvers work on every column, which on thousands of genes would cost more than the forest.
+    """
+    products = matrix @ matrix.T
+    squares, of_rows = np.linalg.eigh(products.toarray() if sparse.issparse(products) else products)
+    lengths = np.sqrt(np.where(squares > 1e-13 * squares[-1], squares, 0))  # collinear rows leave axes empty
+    return of_rows * lengths, matrix.T @ (of_rows / np.where(lengths > 0, lengths, np.inf))
 
 
 def _describe(columns: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from forest import Dataset, LinearMember, in_order
 from tuner.execution.checkpoints import Checkpoints
 from tuner.execution.resuming import remember
-from tuner.learners.linear.design import Design
+from tuner.learners.linear.design import MAX_ROTATED_ROWS, Design
 from tuner.learners.linear.ridge import Solver, solving
 from tuner.resampling import Fold
 from tuner.stats import Sample
@@ -19,7 +19,7 @@ from tuner.task import Task
 PENALTIES = tuple(10.0**power for power in range(6, -4, -1))
 MAX_CELLS = 24_000_000  # bounds time and memory: a larger table's model is fitted on a sample of its rows
 MAX_LEVEL_COEFFICIENTS = 200_000
-MAX_DIRECT_WORK = 1e9  # multiplications in one step of a direct solver
+MAX_DIRECT_WORK = 1e9  # a small part of a second
 
 
 class LinearFitter:
@@ -37,8 +37,7 @@ class LinearFitter:
         outputs = max(task.n_classes - 1, 1)
         n_categorical = max(int(np.count_nonzero(dataset.level_counts >= 0)), 1)
         self._max_levels = max(MAX_LEVEL_COEFFICIENTS // (n_categorical * outputs), 2)
-        n_coefficients = outputs * int(np.maximum(dataset.level_counts, 1).sum())
-        self._solver = Solver(is_direct=(self.n_rows + n_coefficients) * n_coefficients**2 <= MAX_DIRECT_WORK)
+        self._solver = Solver(_direct_work(self.n_rows, dataset.level_counts, outputs) <= MAX_DIRECT_WORK)
         # Only L-BFGS can be stopped on another thread. Each thread holds its own copy of the rows.
         has_threads = task.classes and not self._solver.is_direct
         self._threads = min(threads, 3 * self._max_rows // self.n_rows) if has_threads else 1
@@ -83,3 +82,12 @@ class LinearFitter:
     def _map[Item, Result](self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         with solving():
             return list(in_order(work, items, self._threads, self._solver.stop if self._threads > 1 else None))
+
+
+def _direct_work(rows: int, level_counts: np.ndarray, outputs: int) -> int:
+    """About how many multiplications a direct solver takes to form the terms' products and factorise them."""
+    terms = int(np.maximum(level_counts, 1).sum())
+    if rows <= MAX_ROTATED_ROWS:
+        terms = min(terms, rows)
+    sparse_cost = 10 if (level_counts >= 0).any() else 1
+    return sparse_cost * rows * (outputs * min(len(level_counts), terms)) ** 2 + (outputs * terms) ** 3

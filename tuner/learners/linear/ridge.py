@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.linalg import LinAlgWarning
+from sklearn.callback import FitCallback
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 
@@ -38,13 +39,12 @@ class Solver:
 
     def fit(self, terms: Any, sample: Sample, penalty: float, start: np.ndarray | None) -> np.ndarray:
         """`start` may be the coefficients of the same rows at another penalty."""
-        if self.is_direct and sparse.issparse(terms):
-            terms = terms.toarray()
         weight, alpha = sample.row_shares * len(sample), max(penalty, NO_PENALTY)
         if sample.task.classes:
             return self._logistic(terms, sample, weight, alpha, start)
         mean, deviation = sample.mean(sample.target), math.sqrt(sample.mean(sample.squared_deviations)) or 1.0
-        model = Ridge(alpha, solver="cholesky" if self.is_direct else "sparse_cg", tol=1e-7, max_iter=MAX_STEPS)
+        solver = "cholesky" if self.is_direct and not sparse.issparse(terms) else "sparse_cg"
+        model = Ridge(alpha, solver=solver, tol=1e-7, max_iter=MAX_STEPS)
         model.fit(terms, (sample.target - mean) / deviation, weight)
         return np.append(mean + deviation * model.intercept_, deviation * model.coef_)[:, None]
 
@@ -58,7 +58,7 @@ class Solver:
         by_class[0] = -np.inf
         by_class[0, present] = 0
         if len(scored):
-            # The tolerance is on the mean gradient, of which a rare level or class has a share that falls with the rows.
+            # The tolerance is on the mean gradient, in which a rare level or class counts for less as rows grow.
             tolerance = 1e-6 if self.is_direct else min(1e-4, 1 / len(sample))
             solver = "newton-cholesky" if self.is_direct else "lbfgs"
             model = LogisticRegression(alpha=alpha, solver=solver, tol=tolerance, max_iter=MAX_STEPS, warm_start=True)
@@ -74,17 +74,11 @@ class Solver:
         return by_class
 
 
-@dataclass(frozen=True)
-class _StopCallback:
-    """So that Ctrl-C need not wait for fits on other threads. scikit-learn asks for all four methods."""
+@dataclass
+class _StopCallback(FitCallback):
+    """So that Ctrl-C need not wait for fits on other threads."""
 
     stop: StopFlag
-
-    def setup(self, estimator: Any, context: Any) -> None: ...
-
-    def teardown(self, estimator: Any, context: Any) -> None: ...
-
-    def on_fit_task_begin(self, estimator: Any, context: Any) -> None: ...
 
     def on_fit_task_end(self, estimator: Any, context: Any) -> None:
         if self.stop.is_set():
