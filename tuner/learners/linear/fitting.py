@@ -89,5 +89,5 @@ def _direct_work(rows: int, level_counts: np.ndarray, outputs: int) -> int:
     terms = int(np.maximum(level_counts, 1).sum())
     if rows <= MAX_ROTATED_ROWS:
         terms = min(terms, rows)
-    sparse_cost = 10 if (level_counts >= 0).any() else 1
-    return sparse_cost * rows * (outputs * min(len(level_counts), terms)) ** 2 + (outputs * terms) ** 3
+    coefficients = outputs * terms
+    return rows * coefficients**2 + coefficients**3

@@ -1,4 +1,4 @@
-"""One ridge fit by scikit-learn, least-squares or logistic. Coefficients are [1 + terms, outputs], intercept first."""
+"""One ridge fit, least-squares or logistic. Coefficients are [1 + terms, outputs], intercept first."""
 
 import math
 import warnings
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.linalg import LinAlgWarning
+from scipy.special import expit
 from sklearn.callback import FitCallback
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -40,11 +41,14 @@ class Solver:
     def fit(self, terms: Any, sample: Sample, penalty: float, start: np.ndarray | None) -> np.ndarray:
         """`start` may be the coefficients of the same rows at another penalty."""
         weight, alpha = sample.row_shares * len(sample), max(penalty, NO_PENALTY)
+        if self.is_direct and sparse.issparse(terms):
+            terms = terms.toarray()
+        if self.is_direct and sample.task.n_classes == 2 and np.ptp(sample.target):
+            return _newton(terms, sample.target, weight, alpha, start)
         if sample.task.classes:
             return self._logistic(terms, sample, weight, alpha, start)
         mean, deviation = sample.mean(sample.target), math.sqrt(sample.mean(sample.squared_deviations)) or 1.0
-        solver = "cholesky" if self.is_direct and not sparse.issparse(terms) else "sparse_cg"
-        model = Ridge(alpha, solver=solver, tol=1e-7, max_iter=MAX_STEPS)
+        model = Ridge(alpha, solver="cholesky" if self.is_direct else "sparse_cg", tol=1e-7, max_iter=MAX_STEPS)
         model.fit(terms, (sample.target - mean) / deviation, weight)
         return np.append(mean + deviation * model.intercept_, deviation * model.coef_)[:, None]
 
@@ -72,6 +76,35 @@ class Solver:
         if sample.task.n_classes == 2:
             return np.minimum(by_class[:, 1:] - by_class[:, :1], CERTAIN) if len(present) == 1 else by_class[:, 1:]
         return by_class
+
+
+def _newton(
+    terms: np.ndarray, target: np.ndarray, weight: np.ndarray, alpha: float, start: np.ndarray | None
+) -> np.ndarray:
+    """Logistic regression of two classes by Newton's method.
+
+    With its outer folds a small table takes some 700 fits. scikit-learn's would then cost over a tenth of the run, as
+    it spends longer on checking and setting up each than this takes in all.
+    """
+    terms = np.column_stack([np.ones(len(terms)), terms])
+    penalties = np.append(NO_PENALTY, np.full(terms.shape[1] - 1, alpha))
+
+    def loss(coefficients: np.ndarray) -> float:
+        scores = terms @ coefficients
+        return weight @ (np.logaddexp(0, scores) - target * scores) + penalties @ np.square(coefficients) / 2
+
+    coefficients = np.zeros(len(penalties)) if start is None else start[:, 0]
+    for _ in range(MAX_STEPS):
+        fitted, before = expit(terms @ coefficients), loss(coefficients)
+        gradient = (weight * (fitted - target)) @ terms + penalties * coefficients
+        hessian = (terms.T * (weight * fitted * (1 - fitted))) @ terms + np.diag(penalties)
+        step = np.linalg.solve(hessian, gradient)
+        while loss(coefficients - step) > before:
+            step /= 2
+        coefficients = coefficients - step
+        if gradient @ step < 1e-4:  # about twice what the step gained; the next would gain its square
+            break
+    return coefficients[:, None]
 
 
 @dataclass
