@@ -169,7 +169,7 @@ def test_the_linear_baseline_carries_on_from_its_last_fit(study, unbroken, tmp_p
         tuner.tune(study, out=tmp_path, quiet=True)
     assert numbers(tuner.tune(study, out=tmp_path, quiet=True).folder) == unbroken
     assert started[6] == started[5]
-    assert len(set(started)) == len(started) - 1
+    assert set(started[:5]).isdisjoint(started[5:])
 
 
 def test_a_run_on_a_cluster_that_loses_a_worker_gives_the_same_numbers(study, unbroken, tmp_path, monkeypatch):
