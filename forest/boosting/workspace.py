@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 
 from forest.boosting.settings import BoostingSettings
-from forest.kernels.boosting.layout import BLOCK, BRANCH, MAX_BINS, SIGNAL_STRIDE, TREE, Rules, Scratch
+from forest.kernels.boosting.layout import BATCH, BLOCK, BRANCH, MAX_BINS, SIGNAL_STRIDE, TREE, Rules, Scratch
 from forest.kernels.lanes import LANES
 
 _CACHE_LINE = 64
@@ -52,6 +52,7 @@ def _shapes(rules: Rules, n_bins: np.ndarray, n_fit: int, n_scored: int, n_outpu
         "log_totals": ((n_shards, BLOCK), np.float32),
         "pairs": ((fitting,), np.int64),
         "gathered": ((fitting,), np.int64),
+        "batches": ((n_shards, BATCH), np.int64),
         "words": ((n_groups, fitting), np.int64),
         "lists": ((2, 2, n_rows), np.uint32),
         "spans": ((n_shards, n_nodes, 2, 2), np.int64),

@@ -18,6 +18,7 @@ import numpy as np
 from forest.kernels.memory import Pointer
 
 BLOCK = 128  # rows. Floats are summed block by block, and a shard holds whole blocks
+BATCH = 512  # rows whose scattered cells are read together
 MAX_BINS = 256  # bin 0 holds the missing values
 LOW_HALF = 2**32 - 1
 SQUARED_ERROR, LOGISTIC, SOFTMAX, POISSON = range(4)
@@ -108,6 +109,7 @@ class Scratch(NamedTuple):
     log_totals: Pointer  # float32[shards, BLOCK]: for softmax
     pairs: Pointer  # int64[scored_start]
     gathered: Pointer  # the same, for one node's rows in their order
+    batches: Pointer  # int64[shards, BATCH]
     words: Pointer  # int64[groups, scored_start]: a row's bins in the group's columns, one in each byte
     lists: Pointer  # uint32[2, 2, rows]: by the parity of a node's depth, then SAMPLED or OTHERS
     spans: Pointer  # int64[shards, nodes, 2, 2]: where a node's rows start and end in each list

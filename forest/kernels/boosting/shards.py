@@ -1,8 +1,12 @@
-"""What a thread does with its own rows: sample them, part them, count them into a histogram and update their scores."""
+"""What a thread does with its own rows: sample them, part them, count them into a histogram and update their scores.
+
+Scattered reads are done a batch at a time, apart from the writes whose addresses depend on them. Many CPUs hold back a
+read until the address of every earlier write is known, and would otherwise wait for one cache miss after another.
+"""
 
 import numpy as np
 
-from forest.kernels.boosting.layout import BLOCK, OTHERS, SAMPLED, Work
+from forest.kernels.boosting.layout import BATCH, BLOCK, OTHERS, SAMPLED, Work
 from forest.kernels.compile import inlined, routine
 from forest.kernels.lanes import LANES, filled, load, maximum, rounded, store, to_int, widened
 from forest.kernels.memory import Pointer
@@ -99,15 +103,20 @@ def partition(work: Work, shard: int) -> None:
     bins = work.columns.bins + work.scratch.sources[parent.place] * work.rows.n_rows
     shift = parent.cut & 1  # taking 1 from every bin wraps the missing values around to the right
     last_left = np.uint8(parent.cut // 2 - shift)
+    sides = work.scratch.batches + shard * BATCH
     for kind in range(2):
         span = span_of(work, shard, node, kind)
         source, target = _list_of(work, node, kind), _list_of(work, parent.child, kind)
         start, end = span[0], span[1]
         n_right = 0
-        for at in range(start, end):
-            row = source[at]
-            target[at - n_right] = target[end - 1 - n_right] = row  # the wrong one is overwritten later
-            n_right += int(np.uint8(bins[row] - shift) > last_left)
+        for first in range(start, end, BATCH):
+            size = min(BATCH, end - first)
+            for at in range(size):
+                sides[at] = np.uint8(bins[source[first + at]] - shift) > last_left
+            for at in range(size):
+                row = source[first + at]
+                target[first + at - n_right] = target[end - 1 - n_right] = row  # the wrong one is overwritten later
+                n_right += sides[at]
         left, right = span_of(work, shard, parent.child, kind), span_of(work, shard, parent.child + 1, kind)
         left[0], left[1], right[0], right[1] = start, end - n_right, end - n_right, end
 
@@ -119,7 +128,7 @@ def count(work: Work, shard: int) -> None:
     node = scratch.tree[0].counted
     span = span_of(work, shard, node, SAMPLED)
     rows, size = _list_of(work, node, SAMPLED) + span[0], span[1] - span[0]
-    pairs, gathered = scratch.pairs, scratch.gathered + span[0]
+    pairs, gathered, batch = scratch.pairs, scratch.gathered + span[0], scratch.batches + shard * BATCH
     for at in range(size):
         gathered[at] = pairs[rows[at]]
     histogram = histogram_at(work, -shard if shard else scratch.branches[node].slot)
@@ -127,14 +136,18 @@ def count(work: Work, shard: int) -> None:
         for at in range(scratch.group_starts[group], scratch.group_starts[group + 1], LANES):
             store(histogram + at, 0)
         cells, words = histogram + scratch.group_starts[group], scratch.words + group * work.rows.scored_start
-        if work.rules.n_chosen - group * LANES > 4:
-            for at in range(size):
-                word, pair = words[rows[at]], gathered[at]
-                _add_four(cells, word, pair)
-                _add_four(cells + 4, word >> 32, pair)
-        else:
-            for at in range(size):
-                _add_four(cells, words[rows[at]], gathered[at])
+        for first in range(0, size, BATCH):
+            own_rows, own_pairs, length = rows + first, gathered + first, min(BATCH, size - first)
+            for at in range(length):
+                batch[at] = words[own_rows[at]]
+            if work.rules.n_chosen - group * LANES > 4:
+                for at in range(length):
+                    word, pair = batch[at], own_pairs[at]
+                    _add_four(cells, word, pair)
+                    _add_four(cells + 4, word >> 32, pair)
+            else:
+                for at in range(length):
+                    _add_four(cells, batch[at], own_pairs[at])
 
 
 @inlined

@@ -28,8 +28,8 @@ def scores_of(model, X):
     return getattr(model, "decision_function", model.predict)(X)
 
 
-# On the checks' few rows the defaults hardly split, so they also run with small leaves. Those are bounded by a number of
-# rows, as scikit-learn's are, and a weighted row is fewer rows than its repeats.
+# On the checks' few rows the defaults hardly split, so they also run with small leaves. Those are bounded by a number
+# of rows, as scikit-learn's are, and a weighted row is fewer rows than its repeats.
 WEIGHTS_AS_REPEATS = {
     f"check_sample_weight_equivalence_on_{kind}_data": "min_samples_leaf counts rows" for kind in ("dense", "sparse")
 }
