@@ -159,7 +159,7 @@ class Model:
         predictor, missing_right = divmod(column, 2)
         if self.trees.level_counts[predictor] >= 0:
             slots = level_slots(values[:, np.newaxis], self.trees.level_counts, np.array([predictor]))
-            return self.trees.level_ranks[tree, slots[:, 0]] > cut
+            return self.trees.ranks_of(tree)[slots[:, 0]] > cut
         return np.where(np.isnan(values), bool(missing_right), values > cut)
 
     def _describe_split(self, tree: int, cut: float, column: int) -> dict[str, Any]:

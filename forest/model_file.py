@@ -167,6 +167,7 @@ def _member(
         _require(np.frexp(scale)[0] == 0.5, "the target's scale is not a power of two")
         leaf_range = (0.0, 1.0) if n_classes else (-2 * scale, 2 * scale)
         trees = _trees(arrays, level_counts, n_outputs, leaf_range, threads)
+        _require(len(trees.level_ranks) == len(trees), "its levels do not match its trees")
         _require(len(trees) <= MAX_TREES, f"it holds {len(trees)} trees")
         return ForestMember(replace(trees, n_classes=n_classes, target_scale=scale), weight=weight)
     _require(kind in (BoostedMember.kind, LinearMember.kind), f"it has a member of the unknown kind {kind!r}")
@@ -189,7 +190,8 @@ def _trees(
     _require(n_trees >= 1, "it holds no trees")
     _require(starts[0] == 0 and (starts[:-1] < starts[1:]).all(), "its trees are out of order")
     _require(starts[-1] == len(cuts) == len(columns) == len(children), "its arrays differ in length")
-    _require(ranks.shape == (n_trees, level_starts(level_counts)[-1]), "its levels do not match its columns")
+    _require(ranks.shape[1] == level_starts(level_counts)[-1], "its levels do not match its columns")
+    _require(1 <= len(ranks) <= n_trees, "its levels do not match its trees")
     nodes = np.empty(len(cuts), NODE)
 
     def take_in(part: slice) -> None:

@@ -13,10 +13,10 @@ _CACHED_VALUES = 2**15  # what a core's own cache holds beside a small tree
 def routes_of(trees: Trees, block: range) -> Routes:
     """A block of the trees, without a copy."""
     first, end = block.start, block.stop
-    nodes, starts, ranks = trees.nodes[:], trees.starts[first : end + 1], trees.level_ranks[first:end]
+    nodes, starts, ranks = trees.nodes[:], trees.starts[first : end + 1], trees.level_ranks[:]
     for array in (nodes, starts, ranks):
         array.flags.writeable = False  # as they are in a forest that was mapped from disk
-    return Routes(len(block), nodes, starts, ranks.shape[1], ranks)
+    return Routes(len(block), nodes, starts, first, len(ranks), ranks.shape[1], ranks)
 
 
 def lay_out(values: np.ndarray, trees: Trees) -> Matrix:

@@ -41,9 +41,10 @@ class Trees:
         Where each tree begins in `nodes`, and last, where they all end.
     level_counts : ndarray of int64, shape (columns,)
         The number of levels of each column, or -1 where it is not categorical.
-    level_ranks : ndarray of int32, shape (trees, slots)
-        Each tree's order of the levels. A categorical column has a slot for a missing value, one per level, then one
-        for a level never seen.
+    level_ranks : ndarray of int32, shape (orders, slots)
+        Orders of the levels, which the trees take in turn: a forest has one for each tree, and boosted trees share a
+        few. See `ranks_of`. A categorical column has a slot for a missing value, one per level, then one for a level
+        never seen.
     uses : ndarray of USE records
         One tree after another, a record for each predictor that it splits on. Only a forest just grown has any.
     use_starts : ndarray of int64, shape (trees + 1,)
@@ -96,6 +97,10 @@ class Trees:
     def nbytes(self) -> int:
         """The memory that the arrays take."""
         return sum(array.nbytes for array in self.arrays().values())
+
+    def ranks_of(self, tree: int | np.ndarray) -> np.ndarray:
+        """The row of `level_ranks` that a tree uses, or the rows for an array of trees."""
+        return self.level_ranks[tree % len(self.level_ranks)]
 
     def head(self, count: int) -> Self:
         """The first `count` trees, which are the forest of that size."""
@@ -161,7 +166,7 @@ class Trees:
             nodes=nodes,
             leaf_weights=weights if len(weights) == len(nodes) else weights[:0],
             starts=_joined_starts(block.starts for block in rest),
-            level_ranks=np.concatenate([block.level_ranks for block in rest]),
+            level_ranks=np.concatenate([block.ranks_of(np.arange(len(block))) for block in rest]),
             uses=np.concatenate([block.uses for block in rest]),
             use_starts=_joined_starts(block.use_starts for block in rest),
             target_scale=max(block.target_scale for block in rest),

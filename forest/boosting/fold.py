@@ -61,7 +61,7 @@ class Fold:
             is_split, 2 * column + missing_right, np.repeat(numbers % n_outputs, np.diff(starts))
         )
         nodes["child"] = binned["child"]
-        ranks = self.level_ranks[numbers % len(self.level_ranks)]
+        ranks = self.level_ranks[: len(numbers)]
         return Trees.of(nodes, binned["weight"] / _WEIGHT_UNIT, starts, level_counts, ranks, n_outputs)
 
 

@@ -41,19 +41,24 @@ class Routes(NamedTuple):
     n_trees: int
     nodes: Pointer
     starts: Pointer
+    first_tree: int  # of this block, among all the trees
+    n_orders: int
     n_slots: int
-    level_ranks: Pointer
+    level_ranks: Pointer  # int32[orders, slots], for all the trees. See `tree_ranks`
+
+
+@inlined
+def tree_ranks(routes: Routes, tree: int) -> Pointer:
+    """The rank of each slot, for a tree of the block."""
+    return routes.level_ranks + (routes.first_tree + tree) % routes.n_orders * routes.n_slots
 
 
 @routine
 def write_ranks(routes: Routes, tree: int, matrix: Matrix, rows: Pointer, count: int) -> None:
     """Turn these rows' levels into the tree's ranks for them."""
-    ranks, n_categorical, categorical = (
-        routes.level_ranks + tree * routes.n_slots,
-        matrix.n_categorical,
-        matrix.categorical,
-    )
+    n_categorical, categorical = matrix.n_categorical, matrix.categorical
     if n_categorical:
+        ranks = tree_ranks(routes, tree)
         for position in range(count):
             values, slots = matrix.values + rows[position] * matrix.width, matrix.slots + rows[position] * n_categorical
             for index in range(n_categorical):

@@ -34,7 +34,7 @@ def path_of(trees, tree, row):
         value, levels = row[column // 2], trees.level_counts[column // 2]
         if levels >= 0:
             slot = 0 if np.isnan(value) else 1 + int(np.clip(value, -1, levels))
-            value = trees.level_ranks[tree, level_starts(trees.level_counts)[column // 2] + slot]
+            value = trees.ranks_of(tree)[level_starts(trees.level_counts)[column // 2] + slot]
         path.append(child + int(column % 2 if np.isnan(value) else value > cut))
 
 
