@@ -1,4 +1,4 @@
-"""What the classifier and the regressor share."""
+"""What the forest's classifier and regressor share."""
 
 import sys
 import time
@@ -9,28 +9,25 @@ from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from forest.dataset import Dataset
+from forest.estimators.common import TreeEstimator
 from forest.estimators.inputs import matrices, row_weights, training_matrix
-from forest.estimators.parameters import check_parameters, seed_from, settings_of, threads_from
+from forest.estimators.parameters import check_parameters, seed_from, settings_of
 from forest.growth import fit
 from forest.importance import MEASURES, importances
 from forest.prediction import apply, predict, staged_predictions, staged_tallies
-from forest.schema import Schema
 from forest.settings import Settings
 from forest.trees import Trees
 
 _MIXED = "There are no out-of-bag figures after a warm start with other data or parameters."
 
 
-class BaseForest(BaseEstimator):
+class BaseForest(TreeEstimator):
     _CRITERIA: ClassVar[Mapping[str, str]]  # scikit-learn's names, and ours for them
     trees_: Trees
     _settings: Settings
-    _schema: Schema | None
     _fingerprint: int | None  # of the training data; None once trees of different data or settings are mixed
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -177,37 +174,8 @@ class BaseForest(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "trees_" in vars(self)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        return tags
-
-    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
-        """scikit-learn reads the parameters' names from `__init__`, and wants each kept untouched under its name."""
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
-
-    @property
-    def _threads(self) -> int:
-        return threads_from(self.n_jobs)
-
-    def _predictions(self, X: Any) -> np.ndarray:
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
-        return np.concatenate([predict(self.trees_, part, self._threads) for part in matrices(self, X, self._schema)])
-
-    def _matrix(self, X: Any) -> np.ndarray:
-        parts = list(matrices(self, X, self._schema))
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def _dataset(self, values: np.ndarray, y: Any, sample_weight: Any) -> Dataset:
-        return Dataset.encode(
-            values,
-            self._target(y, len(values)),
-            level_counts=None if self._schema is None else self._schema.level_counts,
-            n_classes=getattr(self, "n_classes_", 0),
-            weight=row_weights(sample_weight, len(values)),
-            threads=self._threads,
-        )
+    def _predict_matrix(self, values: np.ndarray) -> np.ndarray:
+        return predict(self.trees_, values, self._threads)
 
     def _extend(self, dataset: Dataset, settings: Settings) -> None:
         more = range(len(self.trees_), int(self.n_estimators))
@@ -252,16 +220,6 @@ class BaseForest(BaseEstimator):
             self.oob_score_ = self._default_score(actual, predicted, weight)
 
     # What differs between the tasks.
-
-    def _learn_classes(self, y: Any, rows: int) -> None:
-        pass
-
-    def _class_weight(self) -> str | tuple[float, ...] | None:
-        return None
-
-    def _target(self, y: Any, rows: int) -> np.ndarray:
-        """Class indices, or floats."""
-        raise NotImplementedError
 
     def _losses(self, predictions: np.ndarray, target: np.ndarray) -> dict[str, np.ndarray]:
         raise NotImplementedError

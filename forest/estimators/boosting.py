@@ -16,19 +16,14 @@ from forest.boosting.booster import Booster
 from forest.dataset import Dataset
 from forest.estimators.boosting_parameters import ATTRIBUTES, PARAMETERS, RULES, boosting_settings
 from forest.estimators.common import TreeClassifier, TreeEstimator, TreeRegressor
+from forest.estimators.docstrings import with_sections
 from forest.estimators.inputs import row_weights, single_target, training_matrix
-from forest.estimators.parameters import seed_from
+from forest.estimators.parameters import ParameterRules, check_rules, seed_from
 from forest.members import BoostedMember, inverse_link
 from forest.prediction import choose_class, staged_scores
 
 _ROWS_FOR_EARLY_STOPPING = 10_000
 _ROUNDS_AT_A_TIME = 16  # while stopping early. Any that come after the stop are dropped
-
-
-def _with_shared_sections[Estimator: type](estimator: Estimator) -> Estimator:
-    text = estimator.__doc__ or ""
-    estimator.__doc__ = text.replace("<parameters>", PARAMETERS).replace("<attributes>", ATTRIBUTES)
-    return estimator
 
 
 class BaseBoosting(TreeEstimator):
@@ -62,9 +57,7 @@ class BaseBoosting(TreeEstimator):
         -------
         self
         """
-        for name, (holds, wanted) in self._rules().items():
-            if not holds(value := getattr(self, name)):
-                raise ValueError(f"The {name!r} parameter of {type(self).__name__} must be {wanted}. Got {value!r}.")
+        check_rules(self, self._rules())
         if X_val is None and not (y_val is None and sample_weight_val is None):
             raise ValueError("y_val and sample_weight_val need X_val.")
         if X_val is not None and not self.early_stopping:
@@ -97,7 +90,7 @@ class BaseBoosting(TreeEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "member_" in vars(self)
 
-    def _rules(self) -> dict[str, Any]:
+    def _rules(self) -> ParameterRules:
         return RULES | {"loss": (lambda v: v in self._LOSSES, " or ".join(map(repr, self._LOSSES)))}
 
     def _set_rows_aside(self, dataset: Dataset) -> tuple[Dataset, np.ndarray]:
@@ -169,7 +162,7 @@ class BaseBoosting(TreeEstimator):
         return (inverse_link(self.member_.link, scores) for scores in self._staged_scores(X))
 
 
-@_with_shared_sections
+@with_sections(PARAMETERS, ATTRIBUTES)
 class BoostingRegressor(TreeRegressor, BaseBoosting):
     """Gradient boosting for a numeric target, with the parameters of scikit-learn's HistGradientBoostingRegressor.
 
@@ -235,11 +228,11 @@ class BoostingRegressor(TreeRegressor, BaseBoosting):
         """Yield what `predict` would give after each round."""
         return self._staged_predictions(X)
 
-    def _rules(self) -> dict[str, Any]:
+    def _rules(self) -> ParameterRules:
         return super()._rules() | {"quantile": (lambda v: v is None, "None, as the quantile loss is not supported")}
 
 
-@_with_shared_sections
+@with_sections(PARAMETERS, ATTRIBUTES)
 class BoostingClassifier(TreeClassifier, BaseBoosting):
     """Gradient boosting for classes, with the parameters of scikit-learn's HistGradientBoostingClassifier.
 

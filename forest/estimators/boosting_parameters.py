@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from forest.boosting.settings import BoostingSettings
-from forest.estimators.parameters import _RULES as _FOREST_RULES
-from forest.estimators.parameters import _is_flag, _is_share, _is_whole, seed_from
+from forest.estimators.parameters import FOREST_RULES, ParameterRules, is_flag, is_share, is_whole, seed_from
 
 PARAMETERS = """\
 learning_rate : float, default=0.1
@@ -89,20 +88,20 @@ def _is_number(value: Any, most: float = math.inf, *, zero: bool = False) -> boo
 
 _AT_LEAST_0 = (lambda v: _is_number(v, zero=True), "at least 0")
 _SHARE = (lambda v: _is_number(v, 1), "above 0 and at most 1")
-_COUNT = (lambda v: _is_whole(v, 1), "a whole number from 1")
-_FLAG = (_is_flag, "True or False")
+_COUNT = (lambda v: is_whole(v, 1), "a whole number from 1")
+_FLAG = (is_flag, "True or False")
 
-RULES = {
-    **{name: _FOREST_RULES[name] for name in ("max_depth", "max_leaf_nodes", "n_jobs", "verbose")},
+RULES: ParameterRules = {
+    **{name: FOREST_RULES[name] for name in ("max_depth", "max_leaf_nodes", "n_jobs", "verbose")},
     **dict.fromkeys(("l2_regularization", "tol", "score_noise"), _AT_LEAST_0),
     **dict.fromkeys(("max_features", "subsample"), _SHARE),
     **dict.fromkeys(("max_iter", "min_samples_leaf", "n_iter_no_change"), _COUNT),
     **dict.fromkeys(("random_cuts", "symmetric"), _FLAG),
     "learning_rate": (_is_number, "above 0"),
-    "max_bins": (lambda v: _is_whole(v, 2, 255), "a whole number from 2 to 255"),
-    "early_stopping": (lambda v: _is_flag(v) or v == "auto", "'auto', True or False"),
+    "max_bins": (lambda v: is_whole(v, 2, 255), "a whole number from 2 to 255"),
+    "early_stopping": (lambda v: is_flag(v) or v == "auto", "'auto', True or False"),
     "validation_fraction": (
-        lambda v: v is None or _is_whole(v, 1) or (_is_share(v) and v < 1),
+        lambda v: v is None or is_whole(v, 1) or (is_share(v) and v < 1),
         "None, a number of rows, or a share",
     ),
     "scoring": (lambda v: v == "loss", "'loss', as early stopping by other scores is not supported"),

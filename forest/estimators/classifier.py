@@ -4,18 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
-from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 
 from forest.estimators.base import BaseForest
+from forest.estimators.common import TreeClassifier
 from forest.estimators.docstrings import with_shared_sections
-from forest.estimators.inputs import single_target
 from forest.prediction import choose_class
 
 
 @with_shared_sections
-class RandomForestClassifier(ClassifierMixin, BaseForest):
+class RandomForestClassifier(TreeClassifier, BaseForest):
     """A random forest for classes, with the parameters and defaults of scikit-learn's.
 
     A DataFrame may hold text, categories, dates and gaps as they are. `min_samples_split` and `min_samples_leaf` count
@@ -53,6 +50,7 @@ class RandomForestClassifier(ClassifierMixin, BaseForest):
     ['left', 'stayed']
     """
 
+    _CLASS_WEIGHTS = ("balanced", "balanced_subsample")
     _CRITERIA: ClassVar[Mapping[str, str]] = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy"}
 
     def __init__(
@@ -80,81 +78,6 @@ class RandomForestClassifier(ClassifierMixin, BaseForest):
         categorical_features: Any = None,
     ) -> None:
         self._keep_parameters(locals())
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Predict each class's probability: the mean of its shares in the trees' leaves.
-
-        Parameters
-        ----------
-        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of the fit.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            In the order of `classes_`.
-        """
-        return self._predictions(X)
-
-    def predict_log_proba(self, X: Any) -> np.ndarray:
-        """The logarithm of `predict_proba`.
-
-        Parameters
-        ----------
-        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of the fit.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            Minus infinity where the probability is 0.
-        """
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict the likeliest class.
-
-        Parameters
-        ----------
-        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of the fit.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            An exact tie goes to the first of `classes_`.
-        """
-        chosen = choose_class(self.predict_proba(X))
-        return self.classes_[chosen]
-
-    def _learn_classes(self, y: Any, rows: int) -> None:
-        labels = single_target(self, y, rows, None)
-        distinct = pd.unique(labels) if labels.dtype == object else np.unique(labels)
-        # The check sorts and warns if over half is distinct, so the classes twice over stand in for the rows.
-        check_classification_targets(np.tile(distinct, 2) if 2 * len(distinct) <= rows else labels)
-        self.classes_ = np.sort(distinct)
-        self.n_classes_ = len(self.classes_)
-
-    def _target(self, y: Any, rows: int) -> np.ndarray:
-        labels = single_target(self, y, rows, None)
-        indices = pd.Index(self.classes_).get_indexer(labels)
-        if (indices < 0).any():
-            raise ValueError(f"y holds the class {labels[indices < 0][0]!r}, which the forest was not fitted with.")
-        return indices
-
-    def _class_weight(self) -> str | tuple[float, ...] | None:
-        if not isinstance(self.class_weight, Mapping):
-            if self.class_weight not in (None, "balanced", "balanced_subsample"):
-                raise ValueError(
-                    f"class_weight must be 'balanced', 'balanced_subsample' or a dict, not {self.class_weight!r}."
-                )
-            return self.class_weight
-        classes = self.classes_.tolist()
-        # A fold may lack a rare class, so a spare key is a slip only if some class also has none.
-        if (spare := set(self.class_weight) - set(classes)) and not set(classes) <= set(self.class_weight):
-            raise ValueError(f"class_weight names {min(spare, key=str)!r}, but the classes are {classes}.")
-        return tuple(float(self.class_weight.get(label, 1)) for label in classes)
 
     def _losses(self, predictions: np.ndarray, target: np.ndarray) -> dict[str, np.ndarray]:
         errors = predictions - (target[:, np.newaxis] == np.arange(self.n_classes_))

@@ -1,5 +1,7 @@
 """The parts of their docstrings that the estimators share."""
 
+from collections.abc import Callable
+
 _PARAMETERS = """\
 n_estimators : int, default=100
     The number of trees, at most 65,536.
@@ -52,8 +54,17 @@ n_outputs_ : int
     Always 1."""
 
 
+def with_sections[Estimator: type](parameters: str, attributes: str) -> Callable[[Estimator], Estimator]:
+    """A decorator that fills in the lines "<parameters>" and "<attributes>" of a class's docstring."""
+
+    def fill(estimator: Estimator) -> Estimator:
+        text = estimator.__doc__ or ""  # python -OO drops docstrings
+        estimator.__doc__ = text.replace("<parameters>", parameters).replace("<attributes>", attributes)
+        return estimator
+
+    return fill
+
+
 def with_shared_sections[Estimator: type](estimator: Estimator) -> Estimator:
-    """Fill in the lines "<parameters>" and "<attributes>" of a class's docstring."""
-    text = estimator.__doc__ or ""  # python -OO drops docstrings
-    estimator.__doc__ = text.replace("<parameters>", _PARAMETERS).replace("<attributes>", _ATTRIBUTES)
-    return estimator
+    """The same with the forests' sections."""
+    return with_sections(_PARAMETERS, _ATTRIBUTES)(estimator)

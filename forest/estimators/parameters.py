@@ -14,46 +14,52 @@ from forest.kernels.nodes import MAX_TREES
 from forest.settings import Settings
 
 
-def _is_whole(value: Any, least: float, most: float = math.inf) -> bool:
+def is_whole(value: Any, least: float, most: float = math.inf) -> bool:
     return isinstance(value, Integral) and least <= int(value) <= most
 
 
-def _is_share(value: Any, most: float = 1.0) -> bool:
+def is_share(value: Any, most: float = 1.0) -> bool:
     return isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= most
 
 
-def _is_flag(value: Any) -> bool:
+def is_flag(value: Any) -> bool:
     return isinstance(value, bool | np.bool_)
 
 
-_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "n_estimators": (lambda v: _is_whole(v, 1, MAX_TREES), f"a whole number from 1 to {MAX_TREES}"),
-    "max_depth": (lambda v: v is None or _is_whole(v, 1), "None or a whole number from 1"),
-    "min_samples_split": (lambda v: _is_whole(v, 2) or _is_share(v), "a whole number from 2, or a share"),
-    "min_samples_leaf": (lambda v: _is_whole(v, 1) or _is_share(v), "a whole number from 1, or a share"),
+type ParameterRules = dict[str, tuple[Callable[[Any], bool], str]]  # for each parameter, a test and its wording
+
+FOREST_RULES: ParameterRules = {
+    "n_estimators": (lambda v: is_whole(v, 1, MAX_TREES), f"a whole number from 1 to {MAX_TREES}"),
+    "max_depth": (lambda v: v is None or is_whole(v, 1), "None or a whole number from 1"),
+    "min_samples_split": (lambda v: is_whole(v, 2) or is_share(v), "a whole number from 2, or a share"),
+    "min_samples_leaf": (lambda v: is_whole(v, 1) or is_share(v), "a whole number from 1, or a share"),
     "min_weight_fraction_leaf": (lambda v: isinstance(v, Real) and 0 <= float(v) <= 0.5, "between 0 and 0.5"),
     "max_features": (
-        lambda v: _is_whole(v, 1) or _is_share(v) or v in (None, "sqrt", "log2"),
+        lambda v: is_whole(v, 1) or is_share(v) or v in (None, "sqrt", "log2"),
         "None, 'sqrt', 'log2', a whole number from 1, or a share",
     ),
-    "max_leaf_nodes": (lambda v: v is None or _is_whole(v, 2), "None or a whole number from 2"),
+    "max_leaf_nodes": (lambda v: v is None or is_whole(v, 2), "None or a whole number from 2"),
     "min_impurity_decrease": (lambda v: isinstance(v, Real) and float(v) >= 0, "at least 0"),
-    "max_samples": (lambda v: v is None or _is_whole(v, 1) or _is_share(v, 1e6), "None, a number of rows, or a share"),
-    "bootstrap": (_is_flag, "True or False"),
-    "warm_start": (_is_flag, "True or False"),
-    "oob_score": (lambda v: _is_flag(v) or callable(v), "True, False or a metric"),
+    "max_samples": (lambda v: v is None or is_whole(v, 1) or is_share(v, 1e6), "None, a number of rows, or a share"),
+    "bootstrap": (is_flag, "True or False"),
+    "warm_start": (is_flag, "True or False"),
+    "oob_score": (lambda v: is_flag(v) or callable(v), "True, False or a metric"),
     "n_jobs": (lambda v: v is None or (isinstance(v, Integral) and v != 0), "None or a whole number other than 0"),
-    "verbose": (lambda v: _is_flag(v) or _is_whole(v, 0), "True, False or a whole number from 0"),
+    "verbose": (lambda v: is_flag(v) or is_whole(v, 0), "True, False or a whole number from 0"),
     "ccp_alpha": (lambda v: v == 0, "0, as cost-complexity pruning is not supported"),
     "monotonic_cst": (lambda v: v is None, "None, as monotonic constraints are not supported"),
 }
 
 
-def check_parameters(estimator: Any, criteria: Mapping[str, str]) -> None:
-    criterion = (lambda v: isinstance(v, str) and v in criteria, f"one of {', '.join(map(repr, criteria))}")
-    for name, (holds, wanted) in (*_RULES.items(), ("criterion", criterion)):
+def check_rules(estimator: Any, rules: ParameterRules) -> None:
+    for name, (holds, wanted) in rules.items():
         if not holds(value := getattr(estimator, name)):
             raise ValueError(f"The {name!r} parameter of {type(estimator).__name__} must be {wanted}. Got {value!r}.")
+
+
+def check_parameters(estimator: Any, criteria: Mapping[str, str]) -> None:
+    criterion = (lambda v: isinstance(v, str) and v in criteria, f"one of {', '.join(map(repr, criteria))}")
+    check_rules(estimator, FOREST_RULES | {"criterion": criterion})
     if not estimator.bootstrap and estimator.oob_score:
         raise ValueError("oob_score needs bootstrap=True: without it no row is out of bag.")
     if not estimator.bootstrap and estimator.max_samples is not None:

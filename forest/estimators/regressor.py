@@ -4,16 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from forest.estimators.base import BaseForest
+from forest.estimators.common import TreeRegressor
 from forest.estimators.docstrings import with_shared_sections
-from forest.estimators.inputs import single_target
 
 
 @with_shared_sections
-class RandomForestRegressor(RegressorMixin, BaseForest):
+class RandomForestRegressor(TreeRegressor, BaseForest):
     """A random forest for a numeric target, with the parameters and defaults of scikit-learn's.
 
     A DataFrame may hold text, categories, dates and gaps as they are. `min_samples_split` and `min_samples_leaf` count
@@ -72,24 +71,6 @@ class RandomForestRegressor(RegressorMixin, BaseForest):
         categorical_features: Any = None,
     ) -> None:
         self._keep_parameters(locals())
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict the target.
-
-        Parameters
-        ----------
-        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of the fit.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            The mean of the trees' leaf means.
-        """
-        return self._predictions(X)
-
-    def _target(self, y: Any, rows: int) -> np.ndarray:
-        return single_target(self, y, rows, np.float64)
 
     def _losses(self, predictions: np.ndarray, target: np.ndarray) -> dict[str, np.ndarray]:
         return {"mse": np.square(predictions - target), "mae": np.abs(predictions - target)}

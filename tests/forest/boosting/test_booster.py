@@ -271,6 +271,12 @@ def test_a_saved_model_predicts_the_same(task, tmp_path):
     assert Model.load(tmp_path / "model.npz").predict_matrix(values).tobytes() == model.predict_matrix(values).tobytes()
 
 
+@any_task
+def test_more_rounds_store_no_more_levels(task):
+    booster = fitted(random_table(task, levels=(4, 150)), settings_for(task), 40)
+    assert booster.member(40).trees.level_ranks.shape == booster.member(8).trees.level_ranks.shape
+
+
 def test_a_stopped_booster_goes_on_as_if_it_had_not_stopped():
     table, settings, stop = random_table("two"), settings_for("two"), StopFlag()
     booster = fitted(table, settings, 3)

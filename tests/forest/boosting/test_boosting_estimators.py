@@ -61,8 +61,9 @@ def test_where_the_meanings_agree_the_fit_is_scikit_learns(task):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_stages_are_the_shorter_fits(task):
-    X, y = data(task)
-    long, short = (estimator_for(task, max_iter=rounds, subsample=0.7, random_state=3).fit(X, y) for rounds in (9, 4))
+    X, y = data(task, levels=(100,))
+    shared = {"subsample": 0.7, "categorical_features": [5], "random_state": 3}
+    long, short = (estimator_for(task, max_iter=rounds, **shared).fit(X, y) for rounds in (9, 4))
     for name in ("predict", "predict_proba", "decision_function") if TASKS[task] else ("predict",):
         stages = list(getattr(long, f"staged_{name}")(X))
         assert len(stages) == 9
