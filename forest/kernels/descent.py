@@ -44,13 +44,13 @@ class Routes(NamedTuple):
     first_tree: int  # of this block, among all the trees
     n_orders: int
     n_slots: int
-    level_ranks: Pointer  # int32[orders, slots], for all the trees. See `tree_ranks`
+    orders: Pointer  # all of `Trees.level_ranks`, which trees take in turn. Read it through `tree_ranks`
 
 
 @inlined
 def tree_ranks(routes: Routes, tree: int) -> Pointer:
     """The rank of each slot, for a tree of the block."""
-    return routes.level_ranks + (routes.first_tree + tree) % routes.n_orders * routes.n_slots
+    return routes.orders + (routes.first_tree + tree) % routes.n_orders * routes.n_slots
 
 
 @routine
