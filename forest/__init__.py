@@ -9,6 +9,7 @@ lazy from forest.boosting.settings import BoostingSettings
 lazy from forest.dataset import Dataset
 lazy from forest.errors import JitDisabledError
 lazy from forest.estimators import BoostingClassifier, BoostingRegressor, RandomForestClassifier, RandomForestRegressor
+lazy from forest.frames import as_pandas
 lazy from forest.growth import fit, grow, sweep, tally_bytes
 lazy from forest.importance import MEASURES, Importance, importance_bytes, importances
 lazy from forest.kernels.nodes import MAX_TREES
@@ -51,6 +52,7 @@ __all__ = [
     "Tally",
     "Trees",
     "apply",
+    "as_pandas",
     "booster_bytes",
     "choose_class",
     "fit",

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from forest import model_file
+from forest.frames import as_pandas
 from forest.members import ForestMember, LinearMember, Member, check_members
 from forest.sampling import draw
 from forest.schema import Schema
@@ -57,7 +58,7 @@ class Model:
         ndarray of shape (rows,) or (rows, classes)
             Numbers, or a column of probabilities for each of `classes`.
         """
-        return self.predict_matrix(self._input_schema.matrix(frame), threads)
+        return self.predict_matrix(self._input_schema.matrix(as_pandas(frame)), threads)
 
     @cached_property
     def _input_schema(self) -> Schema:

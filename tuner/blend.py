@@ -1,13 +1,16 @@
 """The chosen model: a weighted mean of the candidates, with weights fitted on the plan's choosing rows."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 lazy from scipy.optimize import nnls
 
 from forest import Dataset, Member
+from tuner.config.model import MemberConfig
 from tuner.learners import Fit
 from tuner.metrics import Metric
 from tuner.stats import Sample, where_known
@@ -28,6 +31,13 @@ class Blend:
     @property
     def kind(self) -> str:
         return "blend" if len(self.weights) > 1 else self.parts[0][1].name
+
+    def as_config(self) -> list[dict[str, Any]]:
+        """As `final.members`. Only boosters can be several, so only they carry settings of their own."""
+        return [
+            {"model": fit.name, "weight": weight} | ({"boosting": dict(fit.settings)} if fit.name == "boosting" else {})
+            for weight, fit in self.parts
+        ]
 
     def as_fit(self, name: str) -> Fit:
         def refit(dataset: Dataset) -> tuple[Member, ...]:
@@ -62,6 +72,14 @@ def choose_blend(candidates: Sequence[Fit], whole: Sample, choosing: np.ndarray,
     )
     blended = reduce(np.add, map(np.multiply, weights, predictions, strict=True))
     return Blend([(1.0, candidates[best])]) if metric.difference(sample, predictions[best], blended).high < 0 else blend
+
+
+def given_blend(fits: Sequence[Fit], members: Sequence[MemberConfig], otherwise: Fit) -> Blend:
+    """Each member is the next fit of its name. The weight of one that could not be fitted goes to the others."""
+    by_name = {each.model: iter([fit for fit in fits if fit.name == each.model and fit.members]) for each in members}
+    parts = [(each.weight, fit) for each in members if (fit := next(by_name[each.model], None))] or [(1.0, otherwise)]
+    total = math.fsum(weight for weight, _ in parts)
+    return Blend(parts if math.isclose(total, 1, rel_tol=1e-12) else [(weight / total, fit) for weight, fit in parts])
 
 
 def error_products(sample: Sample, predictions: Sequence[np.ndarray]) -> np.ndarray:

@@ -20,7 +20,7 @@ lazy from tuner.compare import compare as compare_runs
 lazy from tuner.predict import predict_file
 lazy from tuner.report import write_report
 lazy from tuner.results.folder import amending_run
-lazy from tuner.run import load
+lazy from tuner.run import Run, load
 lazy from tuner.starter import write_starter
 
 MENDABLE, INTERRUPTED = 2, 130
@@ -71,7 +71,7 @@ def _command(function: Callable[..., None]) -> Callable[..., None]:
             say("Error: out of memory. Use fewer rows, or set tuning.memory_budget to what is free.", sys.stderr)
             raise typer.Exit(MENDABLE) from None
         except KeyboardInterrupt:
-            advice = " Run the same command to carry on." if function.__name__ == "tune" else ""
+            advice = " Run the same command to carry on." if function.__name__ in ("tune", "refit") else ""
             say(f"Interrupted.{advice}", sys.stderr)
             raise typer.Exit(INTERRUPTED) from None
 
@@ -92,11 +92,29 @@ def tune(
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Search for the best forest, and write its report."""
+    """Search for the best model, and write its report."""
     run = tuner.tune(
         source, target, task=task, data=data, out=out, seed=seed,
         jobs=jobs, cluster=cluster, overwrite=overwrite, quiet=quiet,
     )  # fmt: skip
+    _show(run, as_json)
+
+
+@_command
+def refit(
+    run: RunFolder,
+    data: Data,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: reports/<name>-<hash>.")] = None,
+    jobs: Jobs = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Make a new run from new rows, keeping every choice of an earlier run."""
+    _show(load(run).refit(data, out, jobs=jobs, overwrite=overwrite, quiet=quiet), as_json)
+
+
+def _show(run: Run, as_json: bool) -> None:
     for warning in run.summary["warnings"]:
         say(f"Warning: {warning['message']}", sys.stderr)
     say(json.dumps(run.summary, indent=2) if as_json else run, sys.stdout)
@@ -134,7 +152,7 @@ def predict(
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Score new rows with a run's forest."""
+    """Score new rows with a run's model."""
     summary = predict_file(run, data, out, strict=strict, overwrite=overwrite, jobs=jobs, quiet=quiet)
     say(json.dumps(summary.as_dict(), indent=2) if as_json else summary, sys.stdout)
 
@@ -143,7 +161,7 @@ def predict(
 def compare(
     run_a: Annotated[Path, typer.Argument(metavar="RUN_A", help="A run folder.")],
     run_b: Annotated[Path, typer.Argument(metavar="RUN_B", help="Another.")],
-    data: Annotated[Path | None, typer.Option(metavar="FILE", help="New rows to score both forests on.")] = None,
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="New rows to score both models on.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write the comparison as a page.")] = None,
     overwrite: Overwrite = False,
 ) -> None:

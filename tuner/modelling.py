@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from tuner.blend import Blend, choose_blend
+from tuner.blend import Blend, choose_blend, given_blend
 from tuner.config import Config
 from tuner.execution import Resources
 from tuner.learners import LEARNERS, Fit
@@ -23,6 +24,11 @@ class Models:
     @cached_property
     def chosen(self) -> Fit:
         return self.blend.as_fit("model")
+
+    def choices(self) -> dict[str, dict[str, Any]]:
+        """Config values, by section, that make the chosen model again, given the forest's settings."""
+        penalty = self.reported["linear"].settings.get("penalty", "auto")
+        return {"final": {"members": self.blend.as_config()}, "baseline": {"penalty": penalty}}
 
     @cached_property
     def reported(self) -> dict[str, Fit]:
@@ -47,11 +53,14 @@ class Models:
 
 
 def fit_models(problem: Problem, config: Config, resources: Resources) -> Models:
-    fits = [fit for learner in LEARNERS for fit in learner.fit(problem, config, resources)][::-1]
-    candidates = [fit for fit in fits if fit.members and fit.name in config.tuning.models]
+    by_learner = [learner.fit(problem, config, resources) for learner in LEARNERS]
+    fits = [fit for own in reversed(by_learner) for fit in own]
+    # The forest is always tuned, so it is there to be saved when no model that was asked for can be.
+    forest = next(fit for fit in fits if fit.name == "forest")
+    if config.final.members != "auto":
+        return Models(problem, fits, given_blend(fits, config.final.members, forest), made_a_choice=False)
+    candidates = [fit for fit in fits if fit.members and fit.name in config.tuning.models] or [forest]
     with resources.clock.timing("blend"):
-        # The forest is always tuned, so it is there to be saved when no model that was asked for can be.
-        candidates = candidates or [fit for fit in fits if fit.name == "forest"]
         blend = choose_blend(candidates, problem.whole, problem.plan.choosing, problem.metric)
     return Models(problem, fits, blend, made_a_choice=sum(fit.settings_tried for fit in candidates) > 1)
 

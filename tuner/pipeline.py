@@ -74,6 +74,14 @@ def run_pipeline(
     return folder
 
 
+def fit_alone(config: Config, frame: pd.DataFrame, jobs: int | None) -> Model:
+    """Only the model: nothing is evaluated, shown or written."""
+    table, clock = load_table(config, frame), Clock(0.0, lambda: 0.0)
+    resources = _resources(config, table, None, jobs, None, clock, Progress(quiet=True))
+    problem = Problem.of(table, plan_for(table, config), config, resources.threads)
+    return saved_model(table, problem, fit_models(problem, config, resources).chosen, True, resources.threads)
+
+
 def _tune(
     config: Config, table: Table, problem: Problem, resources: Resources, staging: Path, folder: Path
 ) -> dict[str, Any]:
@@ -118,12 +126,18 @@ def _tune(
 
 
 def _resources(
-    config: Config, table: Table, folder: Path, jobs: int | None, cluster: str | None, clock: Clock, progress: Progress
+    config: Config,
+    table: Table,
+    folder: Path | None,
+    jobs: int | None,
+    cluster: str | None,
+    clock: Clock,
+    progress: Progress,
 ) -> Resources:
     memory = MemoryBudget(config.tuning.memory_budget_bytes, held=int(table.predictors.memory_usage().sum()))
     threads = min(thread_count(jobs), memory.check_table(len(table), table.predictors.shape[1], table.task.n_classes))
     time = TimeBudget(clock, config.tuning.time_budget_seconds, threads, len(table) * (4 * table.task.n_classes + 8))
-    checkpoints = Checkpoints(folder / CHECKPOINTS_NAME)
+    checkpoints = Checkpoints(folder and folder / CHECKPOINTS_NAME)
     workers = Workers(threads, cluster, checkpoints, memory, progress)
     return Resources(threads, workers, checkpoints, memory, time, clock, progress)
 

@@ -11,14 +11,16 @@ lazy import pandas as pd
 
 from tuner.errors import UserError
 from tuner.run_format import read_json, run_file
-lazy from forest import Model
+lazy from forest import Model, as_pandas
 lazy from tuner.config import Config, load_config, make_config
+lazy from tuner.estimator import TunedClassifier, TunedRegressor, estimator_of
+lazy from tuner.frozen import frozen_config
 lazy from tuner.pipeline import run_pipeline
 lazy from tuner.predict import load_model, predict_frame
 lazy from tuner.results.overview import as_html, as_text
 lazy from tuner.storage import read_table
 
-File = str | os.PathLike[str]
+type File = str | os.PathLike[str]
 
 
 def tune(
@@ -35,11 +37,46 @@ def tune(
     quiet: bool = False,
     **sections: Any,
 ) -> Run:
-    """Tune a forest, write its run folder, and return the run.
+    """Find the best model for a table, write its run folder, and return the run.
 
-    `source` is a YAML config, a table's file or a DataFrame; a table needs `target`. Further keywords are the config's
-    top-level keys, and win over the file's: `forest={"numvars": "sweep"}`. `data` is either that section of the config,
-    or the table to run a config on. A problem with the input raises `UserError`.
+    Parameters
+    ----------
+    source : path or DataFrame
+        A YAML config, a table's file, or a table.
+    target : str, optional
+        The column to predict. A table needs it; a config names its own.
+    task : {"classification", "regression"}, optional
+        By default it is told from the target.
+    data : dict, path or DataFrame, optional
+        The config's `data` section or, with a config, the table to run it on.
+    out : path, optional
+        The run folder. By default ``reports/<name>-<hash>``.
+    seed : int, optional
+        In place of the config's.
+    jobs : int, optional
+        Threads; by default every core. The numbers are the same on any number.
+    cluster : str, optional
+        The address of a Dask scheduler, or "local".
+    overwrite : bool, default=False
+        Replace another run in that folder, or do a finished run again.
+    quiet : bool, default=False
+        Show no progress.
+    **sections
+        The config's other top-level keys, such as ``forest={"numvars": "sweep"}``. They win over the file's.
+
+    Returns
+    -------
+    Run
+
+    Raises
+    ------
+    UserError
+        For a problem with the input. Its message names the cause.
+
+    Examples
+    --------
+    >>> run = tuner.tune(loans, target="default", forest={"numvars": "sweep"})  # doctest: +SKIP
+    >>> run.predict(next_month)  # doctest: +SKIP
     """
     started = time.monotonic()
     if getattr(target, "ndim", 0):
@@ -57,12 +94,35 @@ def tune(
 
 
 def load(folder: File) -> Run:
-    """Open a finished run."""
+    """Open a finished run.
+
+    Parameters
+    ----------
+    folder : path
+        As `tune` wrote it, in this release or an earlier one.
+
+    Returns
+    -------
+    Run
+    """
     return Run(Path(folder).expanduser())
 
 
 class Run:
-    """A finished run. Its tables are read from the folder when first asked for."""
+    """A finished run. Its tables are read from the folder when first asked for.
+
+    Parameters
+    ----------
+    folder : Path
+        The run folder. `tune` and `load` make a run for you.
+
+    Attributes
+    ----------
+    summary : dict
+        summary.json: the chosen model, its scores and the warnings.
+    folder : Path
+        The run folder, as an absolute path.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.summary: dict[str, Any] = read_json(folder, "summary.json")
@@ -71,22 +131,27 @@ class Run:
 
     @property
     def report(self) -> Path:
+        """The path of the HTML report."""
         return self.folder / "report.html"
 
     @cached_property
     def iterations(self) -> pd.DataFrame:
+        """The forest's error against its number of trees."""
         return self._table("iterations.csv")
 
     @cached_property
     def numvars(self) -> pd.DataFrame:
+        """The forest's error against numvars, with its other settings as chosen."""
         return self._table("numvars.csv")
 
     @cached_property
     def settings(self) -> pd.DataFrame:
+        """The forest's error at every combination of settings that was tried."""
         return self._table("settings.csv")
 
     @cached_property
     def importance(self) -> pd.DataFrame:
+        """Each predictor's importances, the leading one first."""
         return self._table("importance.csv", "predictor")
 
     @cached_property
@@ -95,18 +160,77 @@ class Run:
         return self._table("models.csv")
 
     @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Each row's prediction by every model, made without that row."""
+        data = read_json(self.folder, "details.json")["data"]
+        classes = ["actual", *(f"{model}_prediction" for model in self.summary["scores"]), "prediction"]
+        ids = [data["id"], f"id_{data['id']}"] if data["id"] else []
+        return self._table("predictions.csv", "group", *ids, *classes * bool(data["classes"]))
+
+    @cached_property
     def selection(self) -> pd.DataFrame | None:
         """Error against the number of predictors kept, if `tuning.select_predictors` asked for it."""
         return self._table("selection.csv") if (self.folder / "selection.csv").exists() else None
 
     @cached_property
     def model(self) -> Model:
+        """The saved model."""
         return load_model(self.folder)
 
     def predict(self, frame: pd.DataFrame | File, strict: bool = False, jobs: int | None = None) -> pd.DataFrame:
-        """Score the rows of a DataFrame or a file, giving the columns that `tuner predict` writes."""
-        table = Path(frame).expanduser() if isinstance(frame, str | os.PathLike) else frame
-        return predict_frame(self.model, table, strict=strict, jobs=jobs)
+        """Score new rows with the saved model.
+
+        Parameters
+        ----------
+        frame : DataFrame or path
+            The rows. Columns are found by name, and others are ignored.
+        strict : bool, default=False
+            Refuse rows unlike those trained on, in place of flagging them.
+        jobs : int, optional
+            Threads; by default every core.
+
+        Returns
+        -------
+        DataFrame
+            The columns that `tuner predict` writes. ``attrs["summary"]`` is what it prints.
+        """
+        return predict_frame(self.model, _path_or_frame(frame), strict=strict, jobs=jobs)
+
+    def refit(
+        self,
+        frame: pd.DataFrame | File,
+        out: File | None = None,
+        *,
+        jobs: int | None = None,
+        overwrite: bool = False,
+        quiet: bool = False,
+    ) -> Run:
+        """Make a new run from other rows, keeping the settings, the blend's weights and the decision rule.
+
+        Parameters
+        ----------
+        frame : DataFrame or path
+            The whole table to learn from, target included.
+        out : path, optional
+            The new run's folder. By default ``reports/<name>-<hash>``.
+        jobs, overwrite, quiet
+            As for `tune`.
+
+        Returns
+        -------
+        Run
+            With its own figures and report. This run stays as it is.
+        """
+        started, table = time.monotonic(), _path_or_frame(frame)
+        path, rows = (table, None) if isinstance(table, Path) else (None, table)
+        config = frozen_config(self.folder, {"data": {"path": path, "example": None}})
+        folder = None if out is None else Path(out).expanduser()
+        return Run(run_pipeline(config, rows, folder, jobs, None, overwrite, quiet, started))
+
+    @cached_property
+    def estimator(self) -> TunedClassifier | TunedRegressor:
+        """The saved model as a fitted scikit-learn estimator. Cloned and fitted, it keeps every choice."""
+        return estimator_of(self.folder, self.model)
 
     def __repr__(self) -> str:
         return as_text(self.summary, self._as_named / "report.html")
@@ -136,11 +260,19 @@ def _config_and_frame(source: Any, table: Any, overrides: dict[str, Any]) -> tup
     if _is_file(table):
         overrides["data"]["path"] = Path(table)
     elif table is not None:
-        if not isinstance(table, pd.DataFrame):
-            raise UserError(f"The table must be a file's name or a pandas DataFrame, not {type(table).__name__}.")
-        frame = table
+        frame = _path_or_frame(table)
         overrides["data"] |= {"path": None, "example": None}
     return load_config(Path(source).expanduser(), overrides) if is_config else make_config(overrides), frame
+
+
+def _path_or_frame(table: Any) -> Any:
+    if _is_file(table):
+        return Path(table).expanduser()
+    if (frame := as_pandas(table)) is None:
+        raise UserError(
+            f"The table must be a file's name or a pandas, polars or Arrow table, not {type(table).__name__}."
+        )
+    return frame
 
 
 def _is_file(value: object) -> bool:

@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from forest.estimators.categories import are_named, array_as_frame, with_categories, with_numbers
+from forest.frames import as_pandas
 from forest.schema import Schema
 
 _DENSE_CELLS = 2**22  # a sparse matrix is scored this many cells at a time
@@ -16,7 +17,7 @@ _DENSE_CELLS = 2**22  # a sparse matrix is scored this many cells at a time
 
 def training_matrix(estimator: Any, X: Any) -> tuple[np.ndarray, Schema | None]:
     """Also records the columns' number, names and kinds on the estimator. An array of numbers has no schema."""
-    frame, estimator.is_categorical_ = _as_frame(X), None
+    frame, estimator.is_categorical_ = as_pandas(X), None
     if are_named(estimator.categorical_features):
         frame = with_categories(X if frame is None else frame, estimator.categorical_features)
     if frame is None:
@@ -33,7 +34,7 @@ def training_matrix(estimator: Any, X: Any) -> tuple[np.ndarray, Schema | None]:
 
 def matrices(estimator: Any, X: Any, schema: Schema | None) -> Iterator[np.ndarray]:
     """The rows for a fitted estimator: in one piece unless they are sparse."""
-    frame = _as_frame(X)
+    frame = as_pandas(X)
     if schema is not None and (frame is not None or not schema.is_numeric):
         is_array, frame = frame is None, array_as_frame(X) if frame is None else frame
         validate_data(estimator, frame, skip_check_array=True, reset=False)
@@ -72,12 +73,6 @@ def row_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     if weight.ndim and weight.shape != (rows,):
         raise ValueError(f"sample_weight has shape {weight.shape}, but there are {rows} rows.")
     return np.broadcast_to(weight, rows).copy()
-
-
-def _as_frame(X: Any) -> pd.DataFrame | None:
-    if isinstance(X, pd.DataFrame):
-        return X
-    return X.to_pandas() if hasattr(X, "to_pandas") and hasattr(X, "columns") else None  # polars and pyarrow
 
 
 def _numbers(estimator: Any, X: Any, reset: bool) -> Any:

@@ -80,6 +80,7 @@ _OuterFolds: Any = whole(0, MAX_FOLDS)
 _Repeats: Any = whole(1, MAX_REPEATS)
 _Seed: Any = whole(0, 2**32 - 1)
 _Floor: Any = number(ge=0, le=1)
+_Weight: Any = number(gt=0)
 _Penalty: Any = number(ge=0)
 
 Measure = Literal["impurity", "permutation", "corrected", "mean_gain"]
@@ -244,10 +245,23 @@ class TuningConfig(Section):
         return None if self.memory_budget == "auto" else parse_bytes(self.memory_budget)
 
 
+class MemberConfig(Section):
+    """One member of a blend that is given, not chosen."""
+
+    model: Literal["forest", "boosting", "linear"]
+    weight: _Weight
+    boosting: BoostingConfig | None = None
+
+
 class FinalConfig(Section):
     """The model that is scored and saved."""
 
     iterations: _AutoTrees = _key("auto", "The trees of the tuned forest.")
+    members: Annotated[
+        Auto | Annotated[list[MemberConfig], Field(min_length=1)], Takes("auto or a list of {model, weight, boosting}")
+    ] = _key(
+        "auto", "The blend, where it is not to be chosen. `tuner refit` writes it; a booster has its own settings."
+    )
     rows: Annotated[Literal["train", "all"], Takes("train or all")] = _key(
         "all", "The rows that the saved model learns from. train: save the very model that was scored."
     )
@@ -324,6 +338,13 @@ class Config(Section):
             section, name = key.split(".")
             config = config.model_copy(update={section: getattr(config, section).model_copy(update={name: value})})
         return config
+
+    @property
+    def boosters(self) -> list[Any]:
+        """The `boosting` sections to try: none, the config's own, or those of a given blend."""
+        if self.final.members == "auto":
+            return [self.boosting] * ("boosting" in self.tuning.models)
+        return [each.boosting or self.boosting for each in self.final.members if each.model == "boosting"]
 
     @property
     def splits_by_time(self) -> bool:

@@ -82,4 +82,4 @@ def fit_forest(problem: Problem, config: Config, resources: Resources) -> list[F
         trees=trees,
         grown_with=settings,
     )
-    return [Fit(name="default_forest", predictions=untuned, fold_predictions=untuned_by_fold), tuned]
+    return [tuned, Fit(name="default_forest", predictions=untuned, fold_predictions=untuned_by_fold)]

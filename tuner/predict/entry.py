@@ -1,6 +1,7 @@
 """`tuner predict` and `run.predict`: the same scorer, fed from a file or a frame."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -8,7 +9,7 @@ from forest import Model
 from tuner.errors import UserError
 from tuner.execution import Progress
 from tuner.execution.machine import thread_count
-from tuner.predict.scorer import ChunkScorer
+from tuner.predict.scorer import ChunkScorer, written_labels
 from tuner.predict.summary import ScoringSummary
 from tuner.run_format import run_file
 from tuner.storage import check_may_replace, table_writer
@@ -54,6 +55,15 @@ def predict_file(
     return scorer.summary(str(out))
 
 
+def class_labels(classes: tuple[str, ...]) -> Any:
+    """The classes as `predict_frame` gives them."""
+    return [name.lower() == "true" for name in classes] if _are_flags(classes) else written_labels(classes)
+
+
+def _are_flags(classes: tuple[str, ...]) -> bool:
+    return sorted(name.lower() for name in classes) == ["false", "true"]
+
+
 def predict_frame(
     model: Model, frame: pd.DataFrame | Path, strict: bool = False, jobs: int | None = None
 ) -> pd.DataFrame:
@@ -66,7 +76,7 @@ def predict_frame(
     result = pd.concat(parts, ignore_index=True).astype({"flags": "str"})
     if isinstance(frame, pd.DataFrame):
         result.index = frame.index[result["row"].to_numpy() - 1]
-    if sorted(name.lower() for name in model.classes) == ["false", "true"]:
+    if _are_flags(model.classes):
         result["prediction"] = result["prediction"].str.lower() == "true"
     result.attrs["summary"] = str(scorer.summary())
     return result

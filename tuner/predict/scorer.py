@@ -74,7 +74,7 @@ class ChunkScorer:
     def _outputs(self, predictions: np.ndarray) -> dict[str, Any]:
         if classes := self._model.classes:
             shares = {f"p_{name}": predictions[:, index] for index, name in enumerate(classes)}
-            return {"prediction": _labels(classes).take(forest.choose_class(predictions)), **shares}
+            return {"prediction": written_labels(classes).take(forest.choose_class(predictions)), **shares}
         outputs = {"prediction": predictions}
         if inverse := INVERSES.get(self.recipe["transform"]):
             outputs["prediction_median"] = inverse(predictions)
@@ -95,7 +95,7 @@ class ChunkScorer:
         )
 
 
-def _labels(classes: tuple[str, ...]) -> Any:
+def written_labels(classes: tuple[str, ...]) -> Any:
     """Classes coded as whole numbers come back as numbers, so that they compare equal to the user's column."""
     if all(re.fullmatch(r"0|-?[1-9]\d{0,14}", name, re.ASCII) for name in classes):
         return np.array([int(name) for name in classes])

@@ -24,6 +24,7 @@ def gather_details(findings: Findings) -> dict[str, Any]:
         "data": _data(findings.table, config) | {"profiles": findings.profiles},
         **findings.evaluation.details(),
         **{key: value for fit in findings.models.fits for key, value in fit.details.items()},
+        "choices": findings.models.choices() | {"data": {"predictors": findings.table.recipe["predictors"]}},
         **findings.description,
         "importance": {"floor": config.report.importance_floor, **findings.description["importance"]},
     }

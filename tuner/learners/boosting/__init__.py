@@ -7,52 +7,49 @@ import numpy as np
 import pandas as pd
 
 from forest import BinnedTable, BoostedMember, BoostingSettings, Dataset, Model
-from tuner.config import Config, values_of
+from tuner.config import Config
 from tuner.execution import Resources
 from tuner.learners.boosting.folds import FoldBoosters, advance
 from tuner.learners.boosting.race import Entrant, race
-from tuner.learners.boosting.space import candidates, most_rounds
+from tuner.learners.boosting.space import candidates
 from tuner.learners.learner import Fit
 from tuner.problem import Problem
 from tuner.resampling import Fold
 
-MOST_AUTO_CLASSES = 100  # a round grows a tree for each
 CURVE_POINTS = 120  # of each candidate in rounds.csv
 
 
 def fit_boosting(problem: Problem, config: Config, resources: Resources) -> list[Fit]:
     """One fit for each candidate. Those that the race dropped have no members."""
-    if "boosting" not in config.tuning.models or len(inner := problem.inner_folds(problem.plan.fitted)) < 2:
-        return []
-    if problem.task.n_classes > MOST_AUTO_CLASSES and config.boosting.rounds == "auto":
-        resources.progress.note(
-            f"With over {MOST_AUTO_CLASSES} classes, boosting is tried only if boosting.rounds is set."
-        )
+    plan, tried = problem.plan, list(candidates(problem, config))
+    if not tried or len(inner := problem.inner_folds(plan.fitted)) < 2:
         return []
     with resources.clock.timing("boosting"):
-        plan, tried, most = problem.plan, candidates(problem, config), most_rounds(problem, config)
         bags = plan.folds if plan.fold is not None and not plan.is_by_time else inner
         judges = plan.folds if plan.fold is not None or plan.choose_on == "validation" else bags
         table = BinnedTable.of(problem.dataset, threads=resources.threads)
+        most = max(each.most_rounds for each in tried)
         if not resources.memory.boosting_fits(table, [each.settings for each in tried], len(bags) + len(judges), most):
             resources.memory.leave_out("boosting", config.tuning.models)
             return []
 
-        listed = [] if config.boosting.rounds == "auto" else list(values_of(config.boosting.rounds))
         loss = "losses" if problem.metric.name in ("log_loss", "poisson_deviance") else "squared_errors"
         entrants = [Entrant(each, FoldBoosters(table, each.settings, judges), np.zeros(0)) for each in tried]
-        race(entrants, most, loss, not listed, 1.0 if judges is bags else 0.5, resources)
+        race(entrants, loss, 1.0 if judges is bags else 0.5, resources)
 
-        fits = [_fit(each, each.best_rounds(listed), table, bags, problem, resources) for each in entrants]
+        fits = [_fit(each, table, bags, problem, resources) for each in entrants]
     metric = problem.metric.name if loss == "losses" else problem.task.squared_metric
-    curves = _curves(entrants, [fit.settings["rounds"] for fit in fits], metric, plan.choose_on)
+    curves = _curves(entrants, metric, plan.choose_on)
     return [replace(fits[0], tables={"rounds.csv": curves}, details={"boosting": {"metric": metric}}), *fits[1:]]
 
 
-def _fit(
-    entrant: Entrant, rounds: int, table: BinnedTable, bags: list[Fold], problem: Problem, resources: Resources
-) -> Fit:
-    settings, threads, fitted = entrant.candidate.settings, resources.threads, problem.plan.fitted
+def _fit(entrant: Entrant, table: BinnedTable, bags: list[Fold], problem: Problem, resources: Resources) -> Fit:
+    settings, rounds, threads, fitted = (
+        entrant.candidate.settings,
+        entrant.best_rounds,
+        resources.threads,
+        problem.plan.fitted,
+    )
     judges, members = entrant.boosters, entrant.boosters.members(rounds, threads)
     judged = _out_of_fold(zip(members, judges.folds, strict=True), problem, threads)
     fit = Fit(
@@ -84,7 +81,7 @@ def _mean_of_folds(
     table: BinnedTable, settings: BoostingSettings, rounds: int, folds: list[Fold], resources: Resources
 ) -> list[BoostedMember]:
     boosters = FoldBoosters(table, settings, [Fold(fold.fitted, np.zeros_like(fold.scored)) for fold in folds])
-    advance([boosters], [rounds], resources)
+    advance([(boosters, rounds)], resources)
     return boosters.members(rounds, resources.threads)
 
 
@@ -95,10 +92,11 @@ def _out_of_fold(pairs: Iterable[tuple[BoostedMember, Fold]], problem: Problem, 
     return predictions
 
 
-def _curves(entrants: Sequence[Entrant], chosen: Sequence[int], metric: str, part: str) -> pd.DataFrame:
+def _curves(entrants: Sequence[Entrant], metric: str, part: str) -> pd.DataFrame:
     """rounds.csv."""
     frames = []
-    for entrant, best in zip(entrants, chosen, strict=True):
+    for entrant in entrants:
+        best = entrant.best_rounds
         rounds = np.union1d(np.geomspace(1, len(entrant.curve) - 1, CURVE_POINTS).round().astype(int), best)
         errors = np.sqrt(entrant.curve[rounds]) if metric == "rmse" else entrant.curve[rounds]
         columns = {"rounds": rounds, part: errors, "chosen": (rounds == best) * 1, "dropped": int(entrant.is_dropped)}

@@ -38,9 +38,8 @@ class FoldBoosters:
         return list(in_order(lambda job: job.booster().member(rounds, 1 / len(self.jobs)), self.jobs, threads))
 
 
-def advance(boosters: Sequence[FoldBoosters], rounds: Sequence[int], resources: Resources) -> None:
+def advance(goals: Sequence[tuple[FoldBoosters, int]], resources: Resources) -> None:
     """Take each to its number of rounds. All their folds share the threads."""
-    work = [(job, goal) for each, goal in zip(boosters, rounds, strict=True) for job in each.jobs]
-    resources.workers.boost(work, "Boosting")
-    for each, goal in zip(boosters, rounds, strict=True):
-        each.rounds = goal
+    resources.workers.boost([(job, rounds) for boosters, rounds in goals for job in boosters.jobs], "Boosting")
+    for boosters, rounds in goals:
+        boosters.rounds = rounds

@@ -34,37 +34,42 @@ class Entrant:
     def recent_gain(self) -> float:
         return float(self.curve[: 2 * len(self.curve) // 3].min()) - self.best
 
-    def best_rounds(self, listed: Sequence[int]) -> int:
+    @property
+    def best_rounds(self) -> int:
         """Of the listed numbers that it reached or, with none listed, of all."""
-        reached = [rounds for rounds in listed if rounds < len(self.curve)] or [len(self.curve) - 1]
-        return min(reached if listed else range(1, len(self.curve)), key=self.curve.__getitem__)
+        listed, done = self.candidate.listed_rounds, len(self.curve) - 1
+        reached = [rounds for rounds in listed if rounds <= done] or [done]
+        return min(reached if listed else range(1, done + 1), key=self.curve.__getitem__)
+
+    @property
+    def is_finished(self) -> bool:
+        has_levelled = not self.candidate.listed_rounds and self.recent_gain <= LEVEL * self.best
+        return has_levelled or len(self.curve) > self.candidate.most_rounds
 
 
-def race(
-    entrants: Sequence[Entrant], most: int, loss: str, stops_early: bool, time_part: float, resources: Resources
-) -> None:
-    """Advance them until each has levelled off, been dropped, or done the most rounds."""
-    running = list(entrants)
+def race(entrants: Sequence[Entrant], loss: str, time_part: float, resources: Resources) -> None:
+    """Advance them until each has levelled off, been dropped, or done its most rounds."""
+    running, most = list(entrants), max(each.candidate.most_rounds for each in entrants)
     steps = [*takewhile(most.__gt__, (round(FIRST_STEP * STEP_GROWTH**power) for power in count())), most]
 
     def run(rounds: int) -> None:
-        advance([each.boosters for each in running], [rounds] * len(running), resources)
+        advance([(each.boosters, min(rounds, each.candidate.most_rounds)) for each in running], resources)
 
     allowance = resources.time.allowance("tuning.max_rounds", time_part)
     for rounds in allowance.rounds(steps, allowance.seconds_each(run, most), keeps_trees=True):
         run(rounds)
         for each in running:
             each.curve = each.boosters.curve(loss)
-        if stops_early:
-            running = [each for each in running if each.recent_gain > LEVEL * each.best]
-            for each in running:
-                each.is_dropped = _cannot_catch_up(each, entrants)
-            if not (running := [each for each in running if not each.is_dropped]):
-                return
+        for each in running:
+            each.is_dropped = not each.is_finished and _cannot_catch_up(each, entrants)
+        if not (running := [each for each in running if not (each.is_finished or each.is_dropped)]):
+            return
 
 
 def _cannot_catch_up(entrant: Entrant, entrants: Sequence[Entrant]) -> bool:
     """Whether it would trail the leader even after gaining three times as much again as it lately did."""
     heat = entrant.candidate.heat
+    if heat is None or entrant.candidate.listed_rounds:
+        return False
     leader = min(each.best for each in entrants if each.candidate.heat == heat)
-    return heat is not None and entrant.best - 3 * entrant.recent_gain > (1 + MARGIN) * leader
+    return entrant.best - 3 * entrant.recent_gain > (1 + MARGIN) * leader

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,9 +26,15 @@ PLAIN_REACH = 1e12  # only keeps a held-out 1e308 from overflowing the loss
 
 def fit_linear(problem: Problem, config: Config, resources: Resources) -> list[Fit]:
     started, dataset, plan, reach = time.monotonic(), problem.dataset, problem.plan, _reach(problem, config)
+    directions = np.array(problem.monotone or [0] * dataset.n_columns)
 
     def fitter_of(dataset: Dataset) -> LinearFitter:
         return LinearFitter(dataset, problem.task, reach, problem.seed, resources.threads, resources.checkpoints)
+
+    def refit(dataset: Dataset) -> tuple[LinearMember]:
+        """A slope that obeyed `data.monotone` before and turns now is near 0, and is set to 0."""
+        (member,) = fitter_of(dataset).members([dataset.train], penalty)
+        return (replace(member, slopes=np.where(member.slopes * directions[:, None] < 0, 0.0, member.slopes)),)
 
     with resources.clock.timing("baselines"), resources.progress.stage("Fitting the linear model"):
         fitter, inner = fitter_of(dataset), _with_weight(problem, problem.inner_folds(dataset.train))
@@ -50,8 +57,8 @@ def fit_linear(problem: Problem, config: Config, resources: Resources) -> list[F
         fold_predictions=fold_predictions,
         settings={"penalty": penalty or "none"},
         seconds=time.monotonic() - started,
-        members=(member,),
-        refit=lambda dataset: tuple(fitter_of(dataset).members([dataset.train], penalty)),
+        members=(member,) if obeys(member, directions) else (),
+        refit=refit,
         out_of_fold=out_of_fold,
         notes=[note] if used < available else [],
     )
