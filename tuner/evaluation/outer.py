@@ -43,7 +43,7 @@ def cross_validate(table: Table, problem: Problem, config: Config, resources: Re
     fold = np.concatenate([np.full(plan.test.sum(), index) for repeat in plans for index, plan in enumerate(repeat)])
     order = np.lexsort((rows, repeat))
     predictions = {model: np.concatenate([each[model] for each in found])[order] for model in found[0]}
-    sample = problem.whole.cross_validated(repeats)
+    sample = problem.whole.cross_validated(fold[order].reshape(repeats, -1))
     return ScoredRows(rows[order], sample, predictions, {"repeat": repeat + 1, "fold": fold[order] + 1})
 
 

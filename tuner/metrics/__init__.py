@@ -43,6 +43,7 @@ _RECORDS = (
         "the harmonic mean of precision and recall",
         of_class=lambda hits, actual, predicted: 2 * hits / (actual + predicted),
         event_only=True,
+        training_allowance=1.4,  # it also follows how often the event is predicted, and so the training rows' classes
     ),
     RootMeanSquare(
         "rmse", "RMSE", "the typical size of a miss, with large misses counting extra", other_names=("mse", "r2")

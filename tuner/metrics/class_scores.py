@@ -8,7 +8,7 @@ lazy import numpy as np
 
 from tuner.metrics.metric import UnitScore
 from tuner.task import Task, predicted_classes
-lazy from tuner.stats import Sample
+lazy from tuner.stats import Estimate, Sample, intervals
 
 # Takes three arrays of weights by class: rows rightly put in it, rows that belong in it, and rows put in it.
 type OfClass = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -46,8 +46,31 @@ class ClassScore(UnitScore):
         )
         return self.from_totals(counts, task), influence - sample.mean(influence)
 
-    def _step(self, sample: Sample) -> float:
-        return 1 / (sample.task.n_classes * self._rarest_size(sample))
+    def _estimate(self, sample: Sample, predictions: np.ndarray) -> Estimate:
+        """A class with no hit, or no miss, shows no variance. Allow for the share that so few units could hide."""
+        found = super()._estimate(sample, predictions)
+        if math.isnan(found.low):
+            return found
+        counts = _counts(sample, predicted_classes(predictions), sample.row_shares)
+        hits, actual, _ = counts
+        unseen = np.array([share and share * intervals.unseen_share(share * sample.effective_size) for share in actual])
+        rise = self._moves(counts, np.maximum(unseen - hits, 0), sample.task).max()
+        fall = self._moves(counts, np.minimum(actual - unseen - hits, 0), sample.task).min()
+        low, high = min(found.low, found.value + fall), max(found.high, found.value + rise)
+        return Estimate(found.value, max(float(low), 0.0), min(float(high), 1.0))
+
+    def _step(self, sample: Sample, predictions: np.ndarray) -> float:
+        counts = _counts(sample, predicted_classes(predictions), sample.row_shares)
+        hits, actual, _ = counts
+        rows = 1.5 if sample.is_cross_validated else 1.0  # other training rows might have led to more hits
+        more_hits = np.minimum(rows * sample.row_step, actual / 2) * np.where(hits < actual / 2, 1, -1)
+        return float(np.abs(self._moves(counts, more_hits, sample.task)).max())
+
+    def _moves(self, counts: np.ndarray, more_hits: np.ndarray, task: Task) -> np.ndarray:
+        """How far the score moves if one class alone gains its `more_hits`, for each class."""
+        before = self._by_class(counts, task)
+        after = self._by_class(counts + np.outer([1, 0, 1], more_hits), task)
+        return np.nan_to_num(after - before) / max(int(np.count_nonzero(~np.isnan(before))), 1)
 
     def _by_class(self, counts: np.ndarray, task: Task) -> np.ndarray:
         """NaN for a class that does not count."""

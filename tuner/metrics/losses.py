@@ -80,8 +80,8 @@ class ErrorRate(MeanLoss):
     def from_losses(self, sample: Sample, losses: np.ndarray) -> Estimate:
         return intervals.share_estimate(sample, losses)
 
-    def _step(self, sample: Sample) -> float:
-        return 1 / sample.effective_size
+    def _step(self, sample: Sample, predictions: np.ndarray) -> float:
+        return sample.row_step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +92,18 @@ class LogLoss(MeanLoss):
         """A probability of 0 for the true class is rare but costs 36, so allow for one more row as bad as can be."""
         found = super()._estimate(sample, predictions)
         worst = -math.log(max(float(predictions.min()), SMALLEST_PROBABILITY))
-        return replace(found, high=found.value + math.hypot(found.high - found.value, worst / sample.effective_size))
+        unseen = worst / (sample.effective_size * sample.repeats)
+        return replace(found, high=found.value + math.hypot(found.high - found.value, unseen))
+
+    def _difference(self, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
+        """Likewise for each model, as far as another class would have set it further behind than any row did."""
+        found = super()._difference(sample, first, second)
+        gaps = np.log(np.maximum(second, SMALLEST_PROBABILITY) / np.maximum(first, SMALLEST_PROBABILITY))
+        seen = gaps[np.arange(len(sample)), sample.target]
+        step = 1.5 * sample.row_step / sample.repeats
+        below = math.hypot(found.value - found.low, step * (seen.min() - gaps.min()))
+        above = math.hypot(found.high - found.value, step * (gaps.max() - seen.max()))
+        return Estimate(found.value, found.value - below, found.value + above)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,19 +121,32 @@ class RootMeanSquare(MeanLoss):
         return math.sqrt(super()._score(sample, predictions))
 
     def _loss_terms(self, sample: Sample, predictions: np.ndarray) -> np.ndarray:
-        losses = self.row_losses(sample, predictions)
-        root = math.sqrt(sample.mean(losses))
-        return (root + losses / (root or 1.0)) / 2
+        return _rmse_terms(sample, self.row_losses(sample, predictions))
 
     def _difference(self, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
-        """The root shrinks a wild row's spread more than its effect, so a win must also hold for the squared errors."""
-        found = super()._difference(sample, first, second)
-        if found.low > 0 or found.high < 0:
-            gaps = self.row_losses(sample, first) - self.row_losses(sample, second)
-            squared = intervals.mean_estimate(sample, gaps / (self._score(sample, first) + self._score(sample, second)))
-            if squared.low <= 0 <= squared.high:
-                return Estimate(found.value, min(found.low, squared.low), max(found.high, squared.high))
-        return found
+        return _rmse_difference(sample, first, second)
+
+
+def _rmse_terms(sample: Sample, squared_errors: np.ndarray) -> np.ndarray:
+    root = math.sqrt(sample.mean(squared_errors))
+    return (root + squared_errors / (root or 1.0)) / 2
+
+
+def _sum_of_rmses(sample: Sample, first: np.ndarray, second: np.ndarray) -> float:
+    """A difference in RMSE, times this, is the difference in mean squared error."""
+    return sum(math.sqrt(sample.mean(sample.squared_errors(each))) for each in (first, second))
+
+
+def _rmse_difference(sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
+    """The root shrinks a wild row's spread more than its effect, so a win must also hold for the squared errors."""
+    of_first, of_second = sample.squared_errors(first), sample.squared_errors(second)
+    found = intervals.mean_estimate(sample, _rmse_terms(sample, of_first) - _rmse_terms(sample, of_second))
+    found = found.widened(intervals.tail_allowance(sample))
+    if found.low > 0 or found.high < 0:
+        squared = intervals.mean_estimate(sample, (of_first - of_second) / _sum_of_rmses(sample, first, second))
+        if squared.low <= 0 <= squared.high:
+            return Estimate(found.value, min(found.low, squared.low), max(found.high, squared.high))
+    return found
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,12 +194,40 @@ class RSquared(Metric):
         loss = sample.mean(terms)
         if not math.isfinite(loss):
             return Estimate(math.nan)
-        # Leaving out a unit also removes its part of the target's variance, so it moves the ratio more than its term.
-        parts = sample.by_unit(sample.row_shares * sample.squared_deviations)
-        remaining = np.maximum(1 - parts / parts.sum(), 0.5)  # past that, the few degrees of freedom widen it enough
-        remaining = remaining if sample.units is None else remaining[sample.units]
-        spread = intervals.spread_of(sample, sample.row_shares * (terms - loss) / remaining)
+        spread = self._spread(sample, terms - loss)
         if spread is None:
             return Estimate(min(1 - loss, 1.0))
         factor = math.exp(min(intervals.t_quantile(spread.tail_freedom) * spread.error / (loss or 1.0), 50))
-        return Estimate(min(1 - loss, 1.0), 1 - loss * factor, 1 - loss / factor)
+        low, high = loss / factor, loss * factor
+        # No end may need a mean squared error that the RMSE's interval rules out, whatever the target's variance is.
+        errors = intervals.loss_estimate(sample, sample.squared_errors(predictions))
+        variance = intervals.loss_estimate(sample, sample.squared_deviations)
+        low, high = (
+            max(low, errors.low / variance.high),
+            min(high, errors.high / variance.low if variance.low else high),
+        )
+        return Estimate(min(1 - loss, 1.0), 1 - max(high, loss), min(1 - min(low, loss), 1.0))
+
+    def _difference(self, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
+        """It has the sign of the difference in RMSE, so that one's interval says whether it may be zero."""
+        gaps = self._loss_terms(sample, first) - self._loss_terms(sample, second)
+        gap = sample.mean(gaps)
+        spread = self._spread(sample, gaps - gap) if math.isfinite(gap) else None
+        if spread is None:
+            return Estimate(gap)
+        half = intervals.t_quantile(spread.tail_freedom) * spread.error
+        of_rmse = _rmse_difference(sample, first, second)
+        scale = _sum_of_rmses(sample, first, second) / sample.mean(sample.squared_deviations)
+        low = gap - half if (gap - half > 0) == (of_rmse.low > 0) else min(scale * of_rmse.low, gap)
+        high = gap + half if (gap + half < 0) == (of_rmse.high < 0) else max(scale * of_rmse.high, gap)
+        return Estimate(gap, low, high)
+
+    @staticmethod
+    def _spread(sample: Sample, deviations: np.ndarray) -> intervals.Spread | None:
+        """Leaving out a unit also removes its part of the target's variance, which moves the ratio further."""
+        parts = sample.by_unit(sample.row_shares * sample.squared_deviations)
+        remaining = np.maximum(1 - parts / parts.sum(), 0.5)  # past that, the few degrees of freedom widen it enough
+        remaining = remaining if sample.units is None else remaining[sample.units]
+        return intervals.spread_of(
+            sample, intervals.tail_allowance(sample) * sample.row_shares * deviations / remaining
+        )

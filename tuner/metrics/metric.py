@@ -91,15 +91,19 @@ class Metric(ABC):
 
     def _difference(self, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
         gaps = self._loss_terms(sample, first) - self._loss_terms(sample, second)
-        return intervals.mean_estimate(sample, gaps, self._step(sample))
+        return intervals.mean_estimate(sample, gaps, max(self._step(sample, first), self._step(sample, second)))
 
-    def _step(self, sample: Sample) -> float:
-        """For a metric that counts predicted classes, how far one row moves it."""
+    def _step(self, sample: Sample, predictions: np.ndarray) -> float:
+        """For a metric that few rows may decide, how far one more such row would move it."""
         return 0.0
 
 
+@dataclass(frozen=True, kw_only=True)
 class UnitScore(Metric):
     """A score of classes from 0 to 1 that is no mean over rows. Its rarest class sets how well it is known."""
+
+    # Across outer folds such a score varies this much more than a mean of losses would, by simulation.
+    training_allowance: float = 1.08
 
     higher_is_better = True
     is_in_curves = False
@@ -113,14 +117,19 @@ class UnitScore(Metric):
 
     def _loss_terms(self, sample: Sample, predictions: np.ndarray) -> np.ndarray:
         value, influence = self._with_influence(sample, predictions)
-        return 1 - value - influence
+        return 1 - value - influence * (self.training_allowance if sample.is_cross_validated else 1.0)
 
     def _estimate(self, sample: Sample, predictions: np.ndarray) -> Estimate:
         loss, spread = intervals.mean_and_spread(sample, self._loss_terms(sample, predictions))
         value = float(np.clip(1 - loss, 0, 1))
         if spread is None:
             return Estimate(value)
-        return intervals.wilson(value, spread.error, spread.tail_freedom, self._rarest_size(sample))
+        error = spread.error * self._curvature_allowance(sample)
+        return intervals.wilson(value, error, spread.tail_freedom, self._rarest_size(sample))
+
+    def _curvature_allowance(self, sample: Sample) -> float:
+        """A factor for the error, where leaving out a unit moves the score further than its slope says."""
+        return 1.0
 
     @staticmethod
     def _rarest_size(sample: Sample) -> float:

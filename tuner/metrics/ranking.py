@@ -40,12 +40,21 @@ class RankingScore(UnitScore):
         if not sample.class_shares().all():
             return math.nan, influence
         for index in ranked:
-            rank = np.unique(predictions[:, index], return_inverse=True)[1]
+            rank = _ranks(predictions[:, index], sample.fold)
             place = 2 * rank + (sample.target == index)
             value, slopes = self.of_ranking(np.bincount(place, sample.row_shares, 2 * rank.max() + 2).reshape(-1, 2))
             total += value
             influence += slopes.ravel()[place]
         return total / len(ranked), influence / len(ranked)
+
+    def _curvature_allowance(self, sample: Sample) -> float:
+        return 1 + 1 / max(self._rarest_size(sample), 1.0)
+
+    def _step(self, sample: Sample, predictions: np.ndarray) -> float:
+        """One more row of a rare class, which the models rank some way apart. Classes of one size need none."""
+        shares = sample.class_shares()
+        rarity = 1 / shares[shares > 0].min() - np.count_nonzero(shares)
+        return float(0.15 * sample.row_step * rarity / len(_ranked_classes(sample.task)))
 
 
 def area_under_roc(mass: np.ndarray) -> tuple[float, np.ndarray]:
@@ -71,6 +80,20 @@ def average_precision(mass: np.ndarray) -> tuple[float, np.ndarray]:
     of_other = -np.cumsum(recall_added * precision / flagged)
     of_hit = np.cumsum(recall_added * (1 - precision) / flagged) + (precision - value) / hits[0]
     return value, np.column_stack([of_other, of_hit])
+
+
+def _ranks(probabilities: np.ndarray, fold: np.ndarray | None) -> np.ndarray:
+    """Whole numbers from 0, equal for ties. Models that each predict a constant rank nothing.
+
+    Pooled, their constants would rank backwards, as a fold that is rich in a class leaves less of it to train on. Any
+    model of noise would then seem to gain on them.
+    """
+    rank = np.unique(probabilities, return_inverse=True)[1]
+    if fold is None:
+        return rank
+    one_of_fold = np.zeros(fold.max() + 1, dtype=rank.dtype)
+    one_of_fold[fold] = rank
+    return np.zeros_like(rank) if np.array_equal(one_of_fold[fold], rank) else rank
 
 
 def _ranked_classes(task: Task) -> Sequence[int]:

@@ -2,7 +2,8 @@
 
 Every figure is first written as a weighted mean of one number per row. Adding those up by group and allowing for the
 strata gives independent terms, whose second, third and fourth powers set the interval's width, lean and degrees of
-freedom. benchmarks/simulations.py measures the coverage.
+freedom. Terms in time order are not independent, and serial.py gives their width. Factors that no theory gives are
+those that covered best in simulation: benchmarks/simulations.py measures the coverage.
 """
 
 import math
@@ -12,6 +13,7 @@ import numpy as np
 lazy from scipy.special import stdtrit
 
 from tuner.stats.sample import Sample, where_known
+from tuner.stats.serial import variance_of_sum
 
 TAIL = 0.025
 
@@ -26,6 +28,9 @@ class Estimate:
 
     def as_json(self) -> dict[str, float | None]:
         return {"value": defined(self.value), "low": defined(self.low), "high": defined(self.high)}
+
+    def widened(self, factor: float) -> Estimate:
+        return Estimate(self.value, *(self.value + factor * (end - self.value) for end in (self.low, self.high)))
 
     def root(self) -> Estimate:
         return Estimate(*np.sqrt(np.maximum([self.value, self.low, self.high], 0)).tolist())
@@ -58,11 +63,15 @@ def loss_estimate(sample: Sample, losses: np.ndarray, most: float = math.inf) ->
     if spread is None:
         return Estimate(value)
     t = t_quantile(spread.tail_freedom)
-    upper = spread if most < math.inf else replace(spread, skew=_upper_skew(sample, spread.skew))
-    low, high = max(value + spread.reach(-t), 0.0), value + upper.reach(t)
+    if sample.is_cross_validated:  # the other rows sway a loss less than they do a gap between two
+        spread = replace(spread, error=0.9 * spread.error)
+    upper = spread if most < math.inf else replace(spread, skew=_upper_skew(sample, value, spread))
+    # The models of outer folds learn from fewer rows and so lose a little more, which offsets the lean at the low end.
+    lower = replace(spread, skew=spread.skew / 2) if sample.is_cross_validated else spread
+    low, high = max(value + lower.reach(-t), 0.0), value + upper.reach(t)
     if sample.task.classes:
         # No sample rules out confident mistakes that are too rare to have turned up in it.
-        high = max(high, 1 - TAIL ** (1 / sample.effective_size))
+        high = max(high, unseen_share(sample.effective_size))
     return Estimate(value, low, min(high, most))
 
 
@@ -74,6 +83,16 @@ def mean_estimate(sample: Sample, values: np.ndarray, step: float = 0.0) -> Esti
     """
     sample, (values,) = where_known(sample, values)
     return _paired(*mean_and_spread(sample, values), step)
+
+
+def tail_allowance(sample: Sample) -> float:
+    """A factor for the error of a gap or ratio of squared errors, too small in samples that lack the worst rows."""
+    return 1 + 0.15 * _lopsidedness(sample)
+
+
+def unseen_share(size: float) -> float:
+    """The largest share of something that so many units could plausibly all lack."""
+    return 1 - TAIL ** (1 / size)
 
 
 def share_estimate(sample: Sample, happened: np.ndarray) -> Estimate:
@@ -89,15 +108,21 @@ def estimate_from_error(values: np.ndarray, errors: np.ndarray, sample: Sample) 
     return values - t * errors, values + t * errors
 
 
-def _upper_skew(sample: Sample, skew: float) -> float:
-    """The samples whose mean falls short are those that show least of an unbounded loss's skew, so it is enlarged.
-
-    The factors are those that covered best in simulation.
-    """
+def _upper_skew(sample: Sample, mean: float, spread: Spread) -> float:
+    """The samples whose mean falls short are those that show least of an unbounded loss's skew, so it is enlarged."""
+    skew = spread.skew
     if sample.task.classes:
         return max(skew, min(2 * skew, 0.8))
     beyond_exponential = max(skew - 2 / math.sqrt(sample.effective_size), 0.0)  # the sign of a long tail
-    return max(skew, min(2 * (skew + beyond_exponential), 1.0))
+    of_gamma = 2 * spread.error / mean if mean > 0 else 0.0  # what is left to go by when there are few terms
+    of_target = _lopsidedness(sample) / math.sqrt(sample.effective_size)
+    enlarged = max(2 * (skew + beyond_exponential) + 4 * of_target, of_gamma)
+    return max(skew, min(enlarged, 1 + of_target))
+
+
+def _lopsidedness(sample: Sample) -> float:
+    """From 0 to 1, how lopsided a numeric target is. That shows even in a sample which lacks the worst rows."""
+    return min(max(abs(sample.target_skew) - 0.5, 0.0), 1.0)
 
 
 def mean_and_spread(sample: Sample, values: np.ndarray) -> tuple[float, Spread | None]:
@@ -106,7 +131,9 @@ def mean_and_spread(sample: Sample, values: np.ndarray) -> tuple[float, Spread |
 
 
 def spread_of(sample: Sample, influence: np.ndarray) -> Spread | None:
-    """None where it cannot be told: from a single unit, or for an undefined figure."""
+    """None where it cannot be told: from a single unit or time, or for an undefined figure."""
+    if sample.periods is not None:
+        return _spread_over_time(sample.periods, sample.row_shares, influence)
     n_units = int(np.count_nonzero(sample.unit_shares))
     if n_units < 2 or sample.unit_shares.max() >= 1:
         return None
@@ -114,13 +141,38 @@ def spread_of(sample: Sample, influence: np.ndarray) -> Spread | None:
     terms = sample.by_unit(influence) / np.sqrt(1 - sample.unit_shares)
     if sample.unit_strata is not None and sample.share < 1:
         terms = _stratified(terms, sample.unit_strata, sample.share)
+    if sample.is_cross_validated:
+        terms *= _training_allowance(sample)
+    return _spread_of_sum(terms, n_units, max(sample.effective_size - 1, 1.0))
+
+
+def _training_allowance(sample: Sample) -> float:
+    """Each unit also trains the models that score the others, which its own term does not show."""
+    return 1.1 + 1.3 / math.sqrt(sample.effective_size)
+
+
+def _spread_over_time(periods: np.ndarray, row_shares: np.ndarray, influence: np.ndarray) -> Spread | None:
+    """Rows of one time may share a shock, so they make one term."""
+    shares = np.bincount(periods, row_shares)
+    shares, terms = shares[shares > 0], np.bincount(periods, influence)[shares > 0]
+    if len(terms) < 2 or shares.max() >= 1:
+        return None
+    terms *= np.sqrt((1 - 1 / len(terms)) / (1 - shares))  # a heavy time hides variance as a heavy unit does
+    independent = _spread_of_sum(terms, len(terms), math.inf)
+    if independent is None:
+        return None
+    scale = independent.error or 1.0
+    variance, freedom = variance_of_sum(terms / scale)
+    return Spread(scale * math.sqrt(variance), independent.skew, freedom, min(freedom, independent.tail_freedom))
+
+
+def _spread_of_sum(terms: np.ndarray, n_units: int, freedom: float) -> Spread | None:
     scale = float(np.abs(terms).max())
-    freedom = max(sample.effective_size - 1, 1.0)
     if not math.isfinite(scale):
         return None
     if scale == 0:
         return Spread(0.0, 0.0, freedom, freedom)
-    terms /= scale
+    terms = terms / scale
     squares = terms * terms
     variance = float(squares.sum())
     skew = float(np.einsum("i,i", squares, terms)) / variance**1.5

@@ -19,9 +19,10 @@ class Sample:
     time: np.ndarray | None = None  # numbers or dates, where the rows are ordered in time
     strata: np.ndarray | None = None  # what the split was stratified on: small whole numbers, one value per group
     share: float = 1.0  # of the table's rows; `take` keeps it up to date
-    # Whether these are the rows of outer folds, each predicted by a model of the others. A row that comes once for each
-    # repeat is one `group`. An interval is then for the procedure's expected score, not for one model's.
-    is_cross_validated: bool = False
+    # For the rows of outer folds, the number of the model that predicts each. A row comes once for each of the
+    # `repeats`, all in one `group`. An interval is then for the procedure's expected score, not for one model's.
+    fold: np.ndarray | None = None
+    repeats: int = 1
 
     def __len__(self) -> int:
         return len(self.target)
@@ -36,14 +37,20 @@ class Sample:
             group=None if self.group is None else self.group[rows],
             time=None if self.time is None else self.time[rows],
             strata=None if self.strata is None else self.strata[rows],
+            fold=None if self.fold is None else self.fold[rows],
             share=self.share * len(target) / max(len(self), 1),
         )
 
-    def cross_validated(self, repeats: int) -> Sample:
-        """These rows once for each repeat of a cross-validation, one whole repeat after another."""
+    def cross_validated(self, folds: np.ndarray) -> Sample:
+        """These rows once for each repeat of a cross-validation, given folds[repeat, row], one repeat after another."""
         own = np.arange(len(self))
-        stacked = replace(self, group=own if self.group is None else self.group).take(np.tile(own, repeats))
-        return replace(stacked, share=1.0, is_cross_validated=True)
+        stacked = replace(self, group=own if self.group is None else self.group).take(np.tile(own, len(folds)))
+        first_of_repeat = (folds.max() + np.int64(1)) * np.arange(len(folds))
+        return replace(stacked, share=1.0, repeats=len(folds), fold=(first_of_repeat[:, None] + folds).ravel())
+
+    @property
+    def is_cross_validated(self) -> bool:
+        return self.fold is not None
 
     @property
     def weights(self) -> np.ndarray:
@@ -64,6 +71,13 @@ class Sample:
         return None if self.group is None else np.unique(self.group, return_inverse=True)[1]
 
     @cached_property
+    def periods(self) -> np.ndarray | None:
+        """The rank of each row's time, from 0. None where intervals do not go by time: without it, or with groups."""
+        if self.time is None or self.group is not None:
+            return None
+        return np.unique(self.time, return_inverse=True)[1]
+
+    @cached_property
     def unit_shares(self) -> np.ndarray:
         return self.by_unit(self.row_shares)
 
@@ -79,6 +93,11 @@ class Sample:
     def effective_size(self) -> float:
         """How many equally weighted units would say as much as these (Kish's formula)."""
         return 0.0 if self.is_empty else float(1 / np.square(self.unit_shares).sum())
+
+    @cached_property
+    def row_step(self) -> float:
+        """The share of the weight that one row typically has. The repeats of a cross-validation count as one row."""
+        return float(np.square(self.row_shares).sum()) * self.repeats
 
     def by_unit(self, values: np.ndarray) -> np.ndarray:
         return values if self.units is None else np.bincount(self.units, values)
@@ -105,6 +124,15 @@ class Sample:
         """Each row's squared distance from the mean of a numeric target: exactly 0 when that is constant."""
         shifted = self.target - self.target[np.argmax(self.row_shares)]
         return np.square(shifted - self.mean(shifted))
+
+    @cached_property
+    def target_skew(self) -> float:
+        """The skewness of a numeric target: 0 if it is even about its mean, and 2 if exponential."""
+        variance = self.mean(self.squared_deviations)
+        if not 0 < variance < np.inf:
+            return 0.0
+        standard = (self.target - self.mean(self.target)) / np.sqrt(variance)
+        return self.mean(standard * standard * standard)
 
 
 def where_known(sample: Sample, *arrays: np.ndarray) -> tuple[Sample, list[np.ndarray]]:

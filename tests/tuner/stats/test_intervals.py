@@ -111,7 +111,7 @@ def test_one_wild_row_or_four_disagreements_do_not_make_a_win():
 @pytest.mark.parametrize("n_classes", [0, 2])
 def test_tiny_and_degenerate_samples_give_ordered_or_undefined_intervals(n_classes):
     random = np.random.default_rng(7)
-    for _ in range(150):
+    for _ in range(300):
         rows = random.integers(7)
         target = random.integers(2, size=rows)
         sample = Sample(
@@ -119,10 +119,13 @@ def test_tiny_and_degenerate_samples_give_ordered_or_undefined_intervals(n_class
             task_of(n_classes),
             weight=random.integers(3, size=rows) * 1.0 if random.random() < 0.5 else None,
             group=random.integers(2, size=rows) if random.random() < 0.3 else None,
+            time=random.integers(4, size=rows) if random.random() < 0.3 else None,
             strata=target if random.random() < 0.5 else None,
             share=0.25,
         )
-        first, second = random.choice([0, 0.5, 1, np.nan], (2, rows))
+        if rows and random.random() < 0.3:
+            sample = sample.cross_validated(random.integers(3, size=(2, rows)))
+        first, second = random.choice([0, 0.5, 1, np.nan], (2, len(sample)))
         if n_classes:
             first, second = two_classes(first), two_classes(second)
         for metric in metrics_for(task_of(n_classes)):
@@ -146,6 +149,59 @@ def test_r_squared_keeps_a_usable_interval_when_one_row_holds_all_the_variance()
 
 @pytest.mark.parametrize(("group", "units"), [(None, 6), (np.array([4, 4, 9, 9, 2, 2]), 3)])
 def test_repeats_of_a_cross_validation_add_rows_but_no_units(group, units):
-    stacked = Sample(np.arange(6.0), group=group).cross_validated(3)
+    stacked = Sample(np.arange(6.0), group=group).cross_validated(np.tile([0, 0, 1, 1, 2, 2], (3, 1)))
     assert stacked.target.tolist() == [0, 1, 2, 3, 4, 5] * 3
     assert (stacked.effective_size, stacked.share, stacked.is_cross_validated) == (pytest.approx(units), 1, True)
+
+
+def persistent(rows, seed):
+    return np.convolve(np.random.default_rng(seed).normal(size=rows + 9), np.ones(10), "valid")
+
+
+def test_values_that_persist_widen_the_interval_in_whatever_order_the_rows_come():
+    values, order = persistent(600, 8), np.random.default_rng(8).permutation(600)
+    in_order = mean_estimate(Sample(values, time=np.arange(600.0)), values)
+    assert width(in_order) > 2.5 * width(mean_estimate(Sample(values), values))
+    shuffled = Sample(values[order], time=np.datetime64("2024-01-01") + order)
+    assert mean_estimate(shuffled, values[order]).as_json() == pytest.approx(in_order.as_json())
+
+
+def test_copies_within_a_time_and_times_of_no_weight_add_no_certainty():
+    values = persistent(40, 9)
+    once = mean_estimate(Sample(values[:30], time=np.arange(30)), values[:30])
+    copies = Sample(np.tile(values, 5), weight=np.tile(np.arange(40) < 30, 5) * 2.0, time=np.tile(np.arange(40), 5))
+    assert mean_estimate(copies, copies.target).as_json() == pytest.approx(once.as_json())
+
+
+def test_groups_come_before_time_and_a_single_time_gives_no_interval():
+    values, group = persistent(60, 10), np.arange(60) % 12
+    by_group = mean_estimate(Sample(values, group=group), values)
+    assert mean_estimate(Sample(values, group=group, time=np.arange(60)), values) == by_group
+    assert math.isnan(mean_estimate(Sample(values, time=np.zeros(60)), values).low)
+
+
+def test_the_constants_of_outer_folds_rank_nothing():
+    target, fold = np.array([1, 1, 0, 1, 0, 0]), np.array([0, 0, 0, 1, 1, 1])
+    sample, constants = Sample(target, task_of(2)).cross_validated(fold[None]), np.array([1 / 3, 2 / 3])[fold]
+    assert METRICS["auc"].score(sample, two_classes(constants)) == pytest.approx(0.5)
+    assert METRICS["auc"].score(sample, two_classes(constants / 10 + target / 2)) == pytest.approx(1)
+
+
+def test_finding_none_of_a_few_events_does_not_prove_that_none_is_ever_found():
+    sample = Sample((np.arange(200) < 10).astype(int), task_of(2))
+    found = METRICS["balanced_accuracy"].estimate(sample, two_classes((np.arange(200) >= 190) * 1.0))
+    assert found.high == pytest.approx((180 / 190 + stats.binomtest(0, 10).proportion_ci().high) / 2)
+
+
+def test_rmse_and_r_squared_agree_on_a_long_tailed_target():
+    random, rmse, r_squared = np.random.default_rng(11), METRICS["rmse"], METRICS["r_squared"]
+    for _ in range(200):
+        signal = random.normal(size=50)
+        sample = Sample(np.exp(signal + random.normal(size=50) / 2))
+        ours, constant = np.exp(signal), sample.constant(50)
+        first, second = (metric.difference(sample, ours, constant) for metric in (rmse, r_squared))
+        assert (first.low > 0, first.high < 0) == (second.low > 0, second.high < 0)
+        error, deviation = rmse.estimate(sample, ours), rmse.estimate(sample, constant)
+        explained = r_squared.estimate(sample, ours)
+        assert (1 - explained.low) * deviation.low**2 <= error.high**2 * (1 + 1e-9)
+        assert (1 - explained.high) * deviation.high**2 >= error.low**2 * (1 - 1e-9)
