@@ -4,7 +4,9 @@ import argparse
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from unittest import mock
 
@@ -116,17 +118,25 @@ class Coverage:
 
 def holdout_coverage(case: Case, samples: int, forests: int = FORESTS, population_rows: int = 100_000) -> Coverage:
     """Each forest predicts a large population, whose loss is the truth, and held-out samples are drawn from that."""
-    coverage, population = Coverage(), case.population
+    coverage = Coverage()
     for seed in range(forests):
-        random = np.random.default_rng(seed)
-        values, training = population.draw(TRAINING_ROWS // population.group_size, random)
-        new, everyone = population.draw(population_rows // population.group_size, random)
-        predictions = _predict(values, training, new, LEAF_SIZES, 60, seed)
-        truths = _truths(everyone, predictions)
+        everyone, predictions, truths, random = _predicted_population(case.population, population_rows, seed)
+        random = deepcopy(random)  # so that a case draws the same samples whichever ran before it
         for _ in range(samples // forests):
             rows, sample = _held_out(case, everyone, random)
             coverage.add(sample, {model: each[rows] for model, each in predictions.items()}, truths)
     return coverage
+
+
+@lru_cache(6 * FORESTS)
+def _predicted_population(
+    population: Population, rows: int, seed: int
+) -> tuple[Sample, Predictions, dict[Figure, float], np.random.Generator]:
+    random = np.random.default_rng(seed)
+    values, training = population.draw(TRAINING_ROWS // population.group_size, random)
+    new, everyone = population.draw(rows // population.group_size, random)
+    predictions = _predict(values, training, new, LEAF_SIZES, 60, seed)
+    return everyone, predictions, _truths(everyone, predictions), random
 
 
 def fold_coverage(case: Case, tables: int, trees: int = 25) -> Coverage:
@@ -235,8 +245,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["holdout", "time", "folds", "runs"])
     parser.add_argument("--cases", default="", help="only the cases whose names hold this text")
-    parser.add_argument("--samples", type=int, default=1000, help="held-out samples for each case of holdout and time")
-    parser.add_argument("--tables", type=int, default=400, help="for each case of folds and runs")
+    parser.add_argument("--samples", type=int, default=600, help="held-out samples for each case of holdout and time")
+    parser.add_argument("--tables", type=int, default=300, help="for each case of folds and runs")
     options = parser.parse_args()
 
     def chosen[T](cases: Mapping[str, T]) -> dict[str, T]:
