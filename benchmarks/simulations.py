@@ -182,7 +182,7 @@ def _truths(everyone: Sample, predictions: Predictions) -> dict[Figure, float]:
         for model, score in scores.items():
             gap = metric.as_loss(scores["tuned"]) - metric.as_loss(score)
             truths[metric.name, model] = score if model == "tuned" else gap
-    return truths
+    return {figure: truth for figure, truth in truths.items() if not np.isnan(truth)}
 
 
 def _held_out(case: Case, everyone: Sample, random: np.random.Generator) -> tuple[np.ndarray, Sample]:

@@ -7,7 +7,7 @@ lazy import numpy as np
 from tuner.metrics.class_scores import ClassScore
 from tuner.metrics.losses import BrierScore, ErrorRate, LogLoss, MeanLoss, PoissonDeviance, RootMeanSquare, RSquared
 from tuner.metrics.metric import Metric
-from tuner.metrics.ranking import RankingScore, area_under_roc, average_precision
+from tuner.metrics.ranking import RankingScore, area_under_roc, average_precision, precision_optimism
 from tuner.task import Regression, Task
 lazy from tuner.stats import Sample, defined
 
@@ -30,6 +30,7 @@ _RECORDS = (
         "the precision of the rows ranked at least as high as a row of the class, averaged over those rows",
         other_names=("pr_auc",),
         of_ranking=average_precision,
+        optimism=precision_optimism,
     ),
     ClassScore(
         "balanced_accuracy",

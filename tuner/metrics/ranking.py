@@ -1,14 +1,14 @@
 """Scores of how well a class's probability ranks its rows above the rest."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 lazy import numpy as np
 
 from tuner.metrics.metric import UnitScore
 from tuner.task import Task
-lazy from tuner.stats import Sample
+lazy from tuner.stats import Estimate, Sample
 
 # Takes mass[distinct probabilities, 2], ascending: the weight of the rows outside the class, and of those in it.
 # Gives the score, and its slope in each of those weights.
@@ -22,6 +22,7 @@ class RankingScore(UnitScore):
     """The event against the other class or, with more classes, the mean of each against the rest."""
 
     of_ranking: OfRanking
+    optimism: Callable[[np.ndarray], float] | None = None  # of the same mass: the score's bias, times the rows
 
     def add_totals(self, totals: np.ndarray | None, sample: Sample, predictions: np.ndarray) -> np.ndarray:
         ranked, bins = _ranked_classes(sample.task), max(1024, BINS // sample.task.n_classes)
@@ -39,13 +40,26 @@ class RankingScore(UnitScore):
         total, influence, ranked = 0.0, np.zeros(len(sample)), _ranked_classes(sample.task)
         if not sample.class_shares().all():
             return math.nan, influence
-        for index in ranked:
-            rank = _ranks(predictions[:, index], sample.fold)
-            place = 2 * rank + (sample.target == index)
-            value, slopes = self.of_ranking(np.bincount(place, sample.row_shares, 2 * rank.max() + 2).reshape(-1, 2))
+        for place, mass in _masses(sample, predictions):
+            value, slopes = self.of_ranking(mass)
             total += value
             influence += slopes.ravel()[place]
         return total / len(ranked), influence / len(ranked)
+
+    def _estimate(self, sample: Sample, predictions: np.ndarray) -> Estimate:
+        found = super()._estimate(sample, predictions)
+        return replace(found, low=max(found.low - self._bias(sample, predictions), 0.0))
+
+    def _difference(self, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
+        found = super()._difference(sample, first, second)
+        favour = self._bias(sample, first) - self._bias(sample, second)
+        return Estimate(found.value, found.low + min(favour, 0.0), found.high + max(favour, 0.0))
+
+    def _bias(self, sample: Sample, predictions: np.ndarray) -> float:
+        """It matters most with many classes, as their mean has less variance but no less bias."""
+        if self.optimism is None or not sample.class_shares().all():
+            return 0.0
+        return float(np.mean([self.optimism(mass) for _, mass in _masses(sample, predictions)])) / sample.effective_size
 
     def _curvature_allowance(self, sample: Sample) -> float:
         return 1 + 1 / max(self._rarest_size(sample), 1.0)
@@ -73,13 +87,32 @@ def average_precision(mass: np.ndarray) -> tuple[float, np.ndarray]:
     A row is flagged at every threshold up to its own. At each of those, with h hits among f flagged, more weight on it
     moves the precision h / f by (1 - h / f) / f if it is in the class, and by -(h / f) / f if not.
     """
-    others, hits = np.cumsum(mass[::-1], axis=0)[::-1].T
-    flagged = np.where(others + hits > 0, others + hits, 1.0)
-    precision, recall_added = hits / flagged, mass[:, 1] / hits[0]
+    flagged, precision, recall_added = _at_thresholds(mass)
     value = min(float((recall_added * precision).sum()), 1.0)
     of_other = -np.cumsum(recall_added * precision / flagged)
-    of_hit = np.cumsum(recall_added * (1 - precision) / flagged) + (precision - value) / hits[0]
+    of_hit = np.cumsum(recall_added * (1 - precision) / flagged) + (precision - value) / mass[:, 1].sum()
     return value, np.column_stack([of_other, of_hit])
+
+
+def precision_optimism(mass: np.ndarray) -> float:
+    """Each row of the class is flagged at its own threshold, so it is sure to count as a hit there."""
+    flagged, precision, recall_added = _at_thresholds(mass)
+    return float((recall_added * (1 - precision) / flagged).sum())
+
+
+def _at_thresholds(mass: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The weight flagged at each threshold, the precision there, and the recall that it adds."""
+    others, hits = np.cumsum(mass[::-1], axis=0)[::-1].T
+    flagged = np.where(others + hits > 0, others + hits, 1.0)
+    return flagged, hits / flagged, mass[:, 1] / hits[0]
+
+
+def _masses(sample: Sample, predictions: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each ranked class, every row's place in the flattened mass, and the mass."""
+    for index in _ranked_classes(sample.task):
+        rank = _ranks(predictions[:, index], sample.fold)
+        place = 2 * rank + (sample.target == index)
+        yield place, np.bincount(place, sample.row_shares, 2 * rank.max() + 2).reshape(-1, 2)
 
 
 def _ranks(probabilities: np.ndarray, fold: np.ndarray | None) -> np.ndarray:

@@ -39,6 +39,12 @@ def test_a_long_tailed_target_is_covered_on_few_rows():
     assert_covered(holdout_coverage(HOLDOUT_CASES["log-normal target, 50 rows"], samples=1500, forests=3).shares())
 
 
+def test_average_precision_is_covered_though_small_classes_flatter_it():
+    case = HOLDOUT_CASES["5 classes, stratified, 150 rows"]
+    shares = holdout_coverage(case, samples=300, forests=1, population_rows=20_000).shares()
+    assert 0.92 <= shares["average_precision", "tuned"] <= 0.98
+
+
 @pytest.mark.parametrize("name", ["200 times, correlation 0.8", "4 periods of a panel, correlation 0"])
 def test_errors_that_persist_or_are_shared_within_a_time_are_covered(name):
     shares = holdout_coverage(TIME_CASES[f"normal errors, {name}"], samples=600, forests=1).shares()
