@@ -141,7 +141,7 @@ def _rmse_difference(sample: Sample, first: np.ndarray, second: np.ndarray) -> E
     """The root shrinks a wild row's spread more than its effect, so a win must also hold for the squared errors."""
     of_first, of_second = sample.squared_errors(first), sample.squared_errors(second)
     found = intervals.mean_estimate(sample, _rmse_terms(sample, of_first) - _rmse_terms(sample, of_second))
-    found = found.widened(intervals.tail_allowance(sample))
+    found = intervals.allowing_for_tail(found, sample, first, second)
     if found.low > 0 or found.high < 0:
         squared = intervals.mean_estimate(sample, (of_first - of_second) / _sum_of_rmses(sample, first, second))
         if squared.low <= 0 <= squared.high:
@@ -159,7 +159,9 @@ class PoissonDeviance(MeanLoss):
         return Estimate(math.nan) if sample.target.min() < 0 else super()._estimate(sample, predictions)
 
     def _difference(self, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
-        return Estimate(math.nan) if sample.target.min() < 0 else super()._difference(sample, first, second)
+        if sample.target.min() < 0:
+            return Estimate(math.nan)
+        return intervals.allowing_for_tail(super()._difference(sample, first, second), sample, first, second)
 
 
 @dataclass(frozen=True, kw_only=True)

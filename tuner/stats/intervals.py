@@ -29,9 +29,6 @@ class Estimate:
     def as_json(self) -> dict[str, float | None]:
         return {"value": defined(self.value), "low": defined(self.low), "high": defined(self.high)}
 
-    def widened(self, factor: float) -> Estimate:
-        return Estimate(self.value, *(self.value + factor * (end - self.value) for end in (self.low, self.high)))
-
     def root(self) -> Estimate:
         return Estimate(*np.sqrt(np.maximum([self.value, self.low, self.high], 0)).tolist())
 
@@ -87,7 +84,22 @@ def mean_estimate(sample: Sample, values: np.ndarray, step: float = 0.0) -> Esti
 
 def tail_allowance(sample: Sample) -> float:
     """A factor for the error of a gap or ratio of squared errors, too small in samples that lack the worst rows."""
-    return 1 + 0.15 * _lopsidedness(sample)
+    return 1 + 0.1 * _lopsidedness(sample)
+
+
+def allowing_for_tail(gap: Estimate, sample: Sample, first: np.ndarray, second: np.ndarray) -> Estimate:
+    """Widen a gap in a loss that a numeric target's farthest rows dominate, given the two models' predictions.
+
+    The rows that the sample lacks would favour the model that follows the target further, so that side grows most.
+    """
+    if not (lopsidedness := _lopsidedness(sample)):
+        return gap
+    apart = first - second - sample.mean(first - second)
+    scale = math.sqrt(sample.mean(apart * apart)) * math.sqrt(sample.mean(sample.squared_deviations))
+    correlation = sample.mean(apart * (sample.target - sample.mean(sample.target))) / (scale or 1.0)
+    lean = 8 * correlation * lopsidedness / math.sqrt(sample.effective_size)
+    below, above = tail_allowance(sample) + max(lean, 0.0), tail_allowance(sample) + max(-lean, 0.0)
+    return Estimate(gap.value, gap.value + below * (gap.low - gap.value), gap.value + above * (gap.high - gap.value))
 
 
 def unseen_share(size: float) -> float:
