@@ -6,6 +6,7 @@ Names load on first use, since numba, pandas and scikit-learn are each slow to i
 lazy from forest.boosting.bins import BinnedTable
 lazy from forest.boosting.booster import Booster, booster_bytes
 lazy from forest.boosting.settings import BoostingSettings
+lazy from forest.calendar import calendar_part
 lazy from forest.dataset import Dataset
 lazy from forest.errors import JitDisabledError
 lazy from forest.estimators import BoostingClassifier, BoostingRegressor, RandomForestClassifier, RandomForestRegressor
@@ -54,6 +55,7 @@ __all__ = [
     "apply",
     "as_pandas",
     "booster_bytes",
+    "calendar_part",
     "choose_class",
     "fit",
     "grow",

@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from forest.calendar import calendar_part
+
 Kind = Literal["numeric", "categorical", "date"]
 
 _KINDS = get_args(Kind)
@@ -42,6 +44,10 @@ class Column:
         What dates with a zone are converted to. None is UTC.
     missing : tuple of str, default=()
         Codes that mark a gap.
+    source : str, optional
+        The column of dates that it is drawn from, which a table has in its place. The three fields above describe that.
+    part : str, optional
+        Which part of those dates it is; see `calendar_part`.
     """
 
     name: str
@@ -50,6 +56,8 @@ class Column:
     zoned: bool | None = None
     timezone: str | None = None
     missing: tuple[str, ...] = ()
+    source: str | None = None
+    part: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or self.kind not in _KINDS:
@@ -60,6 +68,7 @@ class Column:
     def as_json(self) -> dict[str, Any]:
         """The fields after `levels` only where they are set, which keeps a wide table's header small."""
         options = {"zoned": self.zoned, "timezone": self.timezone, "missing": self.missing or None}
+        options |= {"source": self.source, "part": self.part}
         saved = {"name": self.name, "kind": self.kind, "levels": self.levels}
         return saved | {key: value for key, value in options.items() if value is not None}
 
@@ -67,7 +76,8 @@ class Column:
     def from_json(cls, saved: dict[str, Any]) -> Column:
         """The inverse of `as_json`."""
         levels, missing = tuple(saved["levels"]), tuple(saved.get("missing", ()))
-        return cls(saved["name"], saved["kind"], levels, saved.get("zoned"), saved.get("timezone"), missing)
+        options = {key: saved.get(key) for key in ("zoned", "timezone", "source", "part")}
+        return cls(saved["name"], saved["kind"], levels, missing=missing, **options)
 
     @classmethod
     def infer(cls, name: str, cells: pd.Series) -> Column:
@@ -88,6 +98,9 @@ class Column:
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
         """The cells as float64: NaN where missing. A level never seen is `len(levels)`, or NaN if they are ordered."""
+        if self.source and self.part:
+            parts = pd.Series(calendar_part(self._local_times(self.source, cells), self.part))
+            return Column(self.name, self.kind, self.levels).numbers(parts)
         if self.kind == "categorical" or self.levels:
             return self._level_numbers(*_factorize(cells))
         if not self.missing:
@@ -100,6 +113,16 @@ class Column:
                     cells = cells.astype(np.float64)
         values = self._measures(cells)
         return np.where(np.isin(values, self._missing_numbers), np.nan, values)
+
+    def _local_times(self, source: str, cells: pd.Series) -> np.ndarray:
+        """On the clock of `timezone`, or else each on its own."""
+        seconds = Column(source, "date", (), self.zoned, self.timezone, self.missing).numbers(cells)
+        known = ~np.isnan(seconds)
+        if self.timezone is None and _is_zoned(source, cells := cells[known]):
+            is_typed = cells.dtype.kind == "M"
+            written = cells.dt.tz_localize(None) if is_typed else [time.replace(tzinfo=None) for time in cells]
+            seconds[known] = _seconds(pd.DatetimeIndex(written).to_numpy())
+        return np.floor(seconds).astype("datetime64[s]")
 
     def _measures(self, cells: pd.Series) -> np.ndarray:
         if self.kind == "numeric" and _is_plain(cells.dtype):
@@ -208,25 +231,32 @@ class Schema:
     @cached_property
     def is_numeric(self) -> bool:
         """Whether an array of numbers is the matrix as it stands."""
-        return all(column.kind == "numeric" and not (column.levels or column.missing) for column in self.columns)
+        return all(
+            column.kind == "numeric" and not (column.levels or column.missing or column.part) for column in self.columns
+        )
 
     def with_recipe(self, recipe: Any) -> Schema:
-        """With the missing codes and time zones of the `table` that `tuner` saves in a model's metadata."""
+        """With the missing codes, time zones and calendar parts of the `table` in a run's model metadata."""
         rules = recipe.get("columns") if isinstance(recipe, dict) and "format" in recipe else None
         if not isinstance(rules, dict):
             return self
-        return Schema(tuple(_with_rule(column, rules.get(column.name, {})) for column in self.columns))
+        parts = recipe.get("calendar", {})
+        return Schema(tuple(_with_rule(column, rules, parts.get(column.name, {})) for column in self.columns))
 
     def matrix(self, frame: pd.DataFrame) -> np.ndarray:
         """float64[rows, columns], the columns found by name. A row's numbers never depend on the other rows."""
         found = [str(name) for name in frame.columns.tolist()]
-        if found != self.names:
-            _refuse_repeats(found, self.names)
+        if found != self._needed:
+            _refuse_repeats(found, self._needed)
             position = {name: index for index, name in enumerate(found)}
-            if absent := [name for name in self.names if name not in position]:
+            if absent := [name for name in dict.fromkeys(self._needed) if name not in position]:
                 raise ValueError(f"The table lacks columns that the forest needs: {', '.join(map(repr, absent))}.")
-            frame = frame.iloc[:, [position[name] for name in self.names]]
+            frame = frame.iloc[:, [position[name] for name in self._needed]]
         return self.matrix_by_position(frame)
+
+    @cached_property
+    def _needed(self) -> list[str]:
+        return [column.source or column.name for column in self.columns]
 
     def matrix_by_position(self, frame: pd.DataFrame) -> np.ndarray:
         """The same for a frame whose columns are known to be ours, in order."""
@@ -242,10 +272,13 @@ def _is_plain(dtype: object) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
-def _with_rule(column: Column, rule: dict[str, Any]) -> Column:
+def _with_rule(column: Column, rules: dict[str, Any], calendar: dict[str, Any]) -> Column:
+    source, part = calendar.get("source"), calendar.get("part")
+    rule = rules.get(source or column.name, {})
     zones, timezone = rule.get("zones"), rule.get("timezone")
     zoned = any(zones) if zones and not timezone else None
-    return replace(column, zoned=zoned, timezone=timezone, missing=tuple(rule.get("missing", ())))
+    timezone, missing = calendar.get("timezone", timezone), tuple(rule.get("missing", ()))
+    return replace(column, zoned=zoned, timezone=timezone, missing=missing, source=source, part=part)
 
 
 def _content(cells: pd.Series) -> str:

@@ -45,7 +45,7 @@ def run_pipeline(
         clock = Clock(started, lambda: progress.compile_seconds)
         with clock.timing("read"), progress.stage("Reading the table"), _reading_threads(jobs):
             table = load_table(config, frame)
-            identity = run_identity(config, table.digest)
+            identity = run_identity(config, table.content_hash)
         folder = folder or default_folder(config, identity)
         if not overwrite and holds_run(folder, identity):
             progress.note("This run is already finished. Add --overwrite to do it again.")

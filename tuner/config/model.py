@@ -5,7 +5,7 @@ import zoneinfo
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
@@ -84,6 +84,7 @@ _Weight: Any = number(gt=0)
 _Penalty: Any = number(ge=0)
 
 Measure = Literal["impurity", "permutation", "corrected", "mean_gain"]
+CalendarPart = Literal["year", "month", "day", "weekday", "yearday", "hour"]
 
 _Column = Annotated[Text | None, Takes("a column name")]
 _Columns = Annotated[Texts, Takes("a list of column names or patterns")]
@@ -130,8 +131,16 @@ class DataConfig(Section):
     rows: Annotated[Rows | None, Takes("{from, to}, counting from 1")] = _key(None, "Keep this span of data rows.")
     id: _Column = _key(None, "Copied to the predictions exactly as written; never a predictor.")
     weight: _Column = _key(None, "Row weights, for fitting and for every reported figure.")
-    group: _Column = _key(None, "A group's rows stay together in the split, the bootstrap and the intervals.")
-    time: _Column = _key(None, "Dates or numbers; the latest rows are held out. A predictor only if named as one.")
+    group: _Column = _key(None, "A group's rows stay together. Where the split is by time, it is a predictor instead.")
+    time: Annotated[
+        Text | Annotated[list[Text], Field(min_length=2, max_length=3)] | None,
+        Takes("a column name, or the columns [year, month] or [year, month, day]"),
+    ] = _key(None, "Dates or numbers; the latest rows are held out. It is a predictor too, unless `calendar` is none.")
+    calendar: Annotated[
+        Literal["auto", "none"] | list[CalendarPart],
+        BeforeValidator(lambda value: [value] if value in get_args(CalendarPart) else "none" if value == [] else value),
+        Takes("auto, none, or a list of year, month, day, weekday, yearday and hour"),
+    ] = _key("auto", "The parts of each date that become predictors. auto: those that its span and steps can teach.")
     sheet: Annotated[Text | None, Takes("a sheet's name, or its number from 1")] = _key(
         None, "The worksheet, when several have the target column."
     )
@@ -154,6 +163,10 @@ class DataConfig(Section):
     timezone: Annotated[
         Annotated[str, AfterValidator(_timezone)] | None, Takes("a time zone such as UTC or Asia/Tokyo")
     ] = _key(None, "The zone of times that name none. Those that name one are converted to it.")
+
+    @property
+    def time_columns(self) -> list[str]:
+        return [self.time] if isinstance(self.time, str) else self.time or []
 
 
 class SplitConfig(Section):

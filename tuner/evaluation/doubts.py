@@ -15,7 +15,8 @@ def data_warnings(table: Table, problem: Problem) -> list[RunWarning]:
     dataset, fitted = problem.dataset, problem.plan.fitted
     shared = (dataset.values, dataset.level_counts, problem.schema.names, problem.whole, fitted, ~fitted)
     keys = dict(table.keys.items()) | ({} if table.ids is None else {str(table.ids.name): table.ids})
-    found = warnings.leak_warnings(*shared, problem.seed)
+    known_ahead = {*table.sources, *table.recipe["time"], table.recipe["group"]}  # a part is checked through its date
+    found = warnings.leak_warnings(*shared, problem.seed, cleared=known_ahead)
     if problem.series is None:  # a panel's groups are meant to come again
         found += warnings.repeat_warnings(*shared, table.row_numbers, keys, problem.seed)
     if table.target_warning:

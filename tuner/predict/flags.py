@@ -46,7 +46,7 @@ class Flagger:
             (MISSING, np.isnan(values) & ~self._profile.had_gaps),
             (OUTSIDE, (values < self._profile.low) | (values > self._profile.high)),
         ):
-            for index in np.flatnonzero(cells.any(axis=0)):
+            for index in np.flatnonzero(cells.any(axis=0) & self._profile.is_flagged):
                 raised[Flag(kind, self._schema.names[index])] = cells[:, index]
         codes, texts = np.zeros(len(chunk), np.int64), {"": 0}
         if raised:
@@ -74,7 +74,7 @@ class Flagger:
         return hints
 
     def _note_new_levels(self, chunk: Chunk, unseen: np.ndarray) -> None:
-        for index in np.flatnonzero(unseen.any(axis=0)).tolist():
+        for index in np.flatnonzero(unseen.any(axis=0) & self._profile.is_flagged).tolist():
             noted = self._new_levels[index]
             for level in chunk.predictors[self._schema.names[index]][unseen[:, index]].unique():
                 if len(noted) == EXAMPLES_PER_COLUMN:

@@ -3,7 +3,8 @@
 It is per column, and holds ranges, bin edges and counts: nothing links one column's value to another's.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -57,6 +58,8 @@ class TrainingProfile:
     edges: list[np.ndarray]
     counts: list[np.ndarray]
     log_smearing: float  # NaN when there were no out-of-bag rows
+    is_flagged: np.ndarray  # whether the column can raise a flag
+    is_steady: np.ndarray  # whether new data should be distributed as the training data were
 
     @classmethod
     def from_json(cls, profile: dict[str, Any]) -> Self:
@@ -69,7 +72,17 @@ class TrainingProfile:
             edges=[np.array(column["edges"], dtype=np.float64) for column in columns],
             counts=[np.array(column["counts"], dtype=np.int64) for column in columns],
             log_smearing=np.nan if profile["log_smearing"] is None else float(profile["log_smearing"]),
+            is_flagged=np.ones(len(columns), bool),
+            is_steady=np.ones(len(columns), bool),
         )
+
+    def allowing_for_time(self, names: Sequence[str], recipe: dict[str, Any]) -> Self:
+        """A calendar part is checked through its own date. It is no news that the time has moved on since training."""
+        is_part = np.isin(names, list(recipe.get("calendar", ())))
+        moves_on = np.isin(names, [*recipe.get("time", ()), *recipe.get("follows_time", ())])
+        starts_over = np.isin(names, recipe.get("time", [])[1:])  # the month and day beside a year
+        low, high = np.where(starts_over, -np.inf, self.low), np.where(moves_on, np.inf, self.high)
+        return replace(self, low=low, high=high, is_flagged=~is_part, is_steady=~is_part & ~moves_on)
 
 
 def bin_counts(cells: np.ndarray, edges: np.ndarray, categorical: bool) -> np.ndarray:

@@ -28,7 +28,8 @@ class ChunkScorer:
     def __init__(self, model: Model, strict: bool, jobs: int | None) -> None:
         self.recipe: dict[str, Any] = model.metadata["table"]
         self._model, self._strict, self._jobs = model, strict, jobs
-        self._profile = TrainingProfile.from_json(model.metadata["profile"])
+        profile = TrainingProfile.from_json(model.metadata["profile"])
+        self._profile = profile.allowing_for_time(model.schema.names, self.recipe)
         self._flagger = Flagger(model.schema, self._profile)
         self._shift = ShiftCounter(model.schema, self._profile)
         self._scores: RunningScores | None = None

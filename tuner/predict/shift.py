@@ -1,6 +1,7 @@
 """Which predictors are distributed differently than in training, by the population stability index."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -29,7 +30,8 @@ class ShiftCounter:
         if self._rows < FEWEST_ROWS:
             return None
         found = {}
-        for name, before, now in zip(self._schema.names, self._profile.counts, self._counts, strict=True):
+        columns = zip(self._schema.names, self._profile.counts, self._counts, strict=True)
+        for name, before, now in compress(columns, self._profile.is_steady):
             used = (before + now) > 0
             index = stability_index(before[used], now[used])
             if index > max(NOTABLE_INDEX, self._by_chance(int(used.sum()), int(before.sum()))):

@@ -34,13 +34,13 @@ def _data(table: Table, config: Config) -> dict[str, Any]:
     keys, task = config.data, table.task
     return {
         "source": table.source,
-        "digest": table.digest,
+        "digest": table.content_hash,
         "notes": table.notes,
         "transform": keys.transform,
         "classes": task.classes,
         "event": None if task.event is None else task.classes[task.event],
         **{role: table.recipe[role] for role in ("id", "weight", "group")},
-        "time": keys.time,
+        "time": ", ".join(keys.time_columns) or None,
         "is_by_time": config.splits_by_time,
         "labels": table.variable_labels,
         "value_labels": table.value_labels,

@@ -45,7 +45,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Column:
+class RawColumn:
     source: Source
     name: str
     cells: Any  # a simplified Arrow array; None if the column holds lists or bytes
@@ -62,7 +62,7 @@ class Column:
     order: tuple[str, ...] = ()  # the levels of an ordered Categorical
 
     @classmethod
-    def of(cls, source: Source, index: int, cells: Any, rows: np.ndarray, **options: Any) -> Column:
+    def of(cls, source: Source, index: int, cells: Any, rows: np.ndarray, **options: Any) -> RawColumn:
         labels = source.value_labels.get(index, {})
         kind = cells.type
         if is_categorical := pa.types.is_dictionary(kind):
@@ -71,7 +71,7 @@ class Column:
             source, source.names[index], simplified(cells), rows, labels, is_categorical, kind, index=index, **options
         )
 
-    def take(self, positions: np.ndarray) -> Column:
+    def take(self, positions: np.ndarray) -> RawColumn:
         if len(positions) == len(self.rows):
             return self
         cells = None if self.cells is None else self.cells.take(positions)

@@ -8,12 +8,12 @@ from tuner.config.values import Bounds
 from tuner.errors import UserError, listed, quoted, suggestion
 from tuner.table.cells.dates import parse_dates
 from tuner.table.cells.zones import to_local
-from tuner.table.column import Column, tidy_level, to_number
+from tuner.table.column import RawColumn, tidy_level, to_number
 from tuner.table.kinds import Variable, as_categories, as_kind, interpret
 from tuner.task import find_level
 
 
-def meets(column: Column, condition: list[str] | Bounds, is_categorical: bool, place: str) -> np.ndarray:
+def meets(column: RawColumn, condition: list[str] | Bounds, is_categorical: bool, place: str) -> np.ndarray:
     """Which rows meet a condition; a gap meets none. `place` begins any message."""
     if isinstance(condition, Bounds):
         return _within(column, condition, place)
@@ -34,7 +34,7 @@ def meets(column: Column, condition: list[str] | Bounds, is_categorical: bool, p
     return np.isin(variable.values.codes, kept)
 
 
-def _within(column: Column, bounds: Bounds, place: str) -> np.ndarray:
+def _within(column: RawColumn, bounds: Bounds, place: str) -> np.ndarray:
     variable = ordered(column, f", since {place} compares it with a bound")
     keep = ~pd.isna(variable.values)
     if bounds.min is not None:
@@ -46,7 +46,7 @@ def _within(column: Column, bounds: Bounds, place: str) -> np.ndarray:
     return keep
 
 
-def ordered(column: Column, remedy: str) -> Variable:
+def ordered(column: RawColumn, remedy: str) -> Variable:
     """Read a column that must have an order: as dates if it holds any, else as numbers."""
     has_dates = column.is_dates or (column.is_text and not np.isnat(column.dates().values).all())
     return as_kind(column, "date" if has_dates else "numeric", remedy)

@@ -11,7 +11,7 @@ from tuner.errors import UserError, listed, quoted
 from tuner.table.cells.dates import USUAL_FIRST_YEAR, centred, lack_years, looks_like_date
 from tuner.table.cells.numbers import GAP_MARKERS, looks_like_number
 from tuner.table.cells.text import distinct, spread
-from tuner.table.column import Column, Reading, are_codes, narrowed, renamed, tidy_level
+from tuner.table.column import RawColumn, Reading, are_codes, narrowed, renamed, tidy_level
 
 Kind = Literal["numeric", "categorical", "date"]
 
@@ -46,9 +46,10 @@ class Variable:
     rule: Rule
     values: Any  # float64, datetime64[us] or a Categorical
     note: str = ""
+    reading: Reading | None = None  # of dates, whose calendar parts need the zones that `values` have lost
 
 
-def interpret(column: Column) -> Variable:
+def interpret(column: RawColumn) -> Variable:
     """Read a column as what its cells show it to be. A stray cell among numbers or dates is refused by name."""
     if column.is_categorical or (column.labels and _is_fully_labelled(column)):
         return _in_order(as_categories(column), column)
@@ -85,7 +86,7 @@ def interpret(column: Column) -> Variable:
     return variable
 
 
-def _in_order(variable: Variable, column: Column) -> Variable:
+def _in_order(variable: Variable, column: RawColumn) -> Variable:
     """An ordered Categorical keeps the levels that no row has, since new data may have them."""
     present, missing = set(variable.rule.levels), {tidy_level(code) for code in column.missing_codes()}
     levels = dict.fromkeys(level if level in present else tidy_level(level) for level in column.order)
@@ -103,7 +104,7 @@ def _are_slips(good: int, distinct_good: int, bad: int, distinct_bad: int) -> bo
     return is_measured and (distinct_bad <= 3 or bad <= 0.1 * (good + bad))
 
 
-def _is_fully_labelled(column: Column) -> bool:
+def _is_fully_labelled(column: RawColumn) -> bool:
     """Labels on only some values, such as 99 for "refused", leave a measurement a measurement."""
     if column.is_text:
         return True
@@ -111,7 +112,7 @@ def _is_fully_labelled(column: Column) -> bool:
     return len(levels) > 0 and bool(levels.isin(column.labels).all())
 
 
-def as_kind(column: Column, kind: Kind, remedy: str = "") -> Variable:
+def as_kind(column: RawColumn, kind: Kind, remedy: str = "") -> Variable:
     """Read a column that must be numbers or dates."""
     reading = column.numbers() if kind == "numeric" else column.dates()
     if len(reading.bad):
@@ -120,7 +121,7 @@ def as_kind(column: Column, kind: Kind, remedy: str = "") -> Variable:
 
 
 def as_categories(
-    column: Column, markers_are_gaps: bool | None = None, exact: Collection[str] | None = None
+    column: RawColumn, markers_are_gaps: bool | None = None, exact: Collection[str] | None = None
 ) -> Variable:
     values = column.codes(markers_are_gaps, exact)
     if markers_are_gaps is None:
@@ -148,7 +149,7 @@ def _case_note(rule: Rule) -> str:
     return ""
 
 
-def _accepted(column: Column, kind: Kind, reading: Reading) -> Variable:
+def _accepted(column: RawColumn, kind: Kind, reading: Reading) -> Variable:
     if reading.doubt:
         raise UserError(f"{reading.doubt} Set {reading.key}.")
     # A missing code that the config gave by its label is saved by its number too, for files without labels.
@@ -159,7 +160,7 @@ def _accepted(column: Column, kind: Kind, reading: Reading) -> Variable:
         rule.zones = [""] * bool((is_filled & np.isnat(reading.dates.offsets)).any()) + list(reading.dates.zones)
         rule.first_year = column.first_year or reading.dates.first_year or centred(_years(reading.values[is_filled]))
         check_zones(column, reading, rule, "the column's other times", "Set")
-    return Variable(rule, reading.values, reading.example)
+    return Variable(rule, reading.values, reading.example, reading if reading.dates else None)
 
 
 def _years(dates: np.ndarray) -> np.ndarray:
@@ -173,7 +174,7 @@ def _is_midnight(dates: np.ndarray) -> np.ndarray:
     return dates == dates.astype("datetime64[D]")
 
 
-def check_zones(column: Column, reading: Reading, rule: Rule, others: str, remedy: str) -> None:
+def check_zones(column: RawColumn, reading: Reading, rule: Rule, others: str, remedy: str) -> None:
     """Times with and without a zone cannot be compared until `data.timezone` says whose clock the latter show."""
     if rule.timezone or not rule.zones or reading.dates is None:
         return
@@ -188,7 +189,7 @@ def check_zones(column: Column, reading: Reading, rule: Rule, others: str, remed
         raise column.error(odd, problem, f"{remedy} data.timezone to the zone of the times that name none.")
 
 
-def _stray_error(column: Column, kind: Kind, reading: Reading, remedy: str) -> UserError:
+def _stray_error(column: RawColumn, kind: Kind, reading: Reading, remedy: str) -> UserError:
     has_others = np.any(~pd.isna(reading.values))
     noun = "number" if kind == "numeric" else "date"
     advice = "Correct it, or list it in data.missing if it marks a gap"

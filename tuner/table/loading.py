@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tuner import limits
 from tuner.config import Config, values_of
 from tuner.config.checks import poisson_keys, task_conflicts
 from tuner.errors import UserError, quoted, raise_all
 from tuner.table import design
-from tuner.table.column import Column, Style
+from tuner.table.calendar import dates_that_follow
+from tuner.table.column import RawColumn, Style
 from tuner.table.files import Source, open_table, read_example
 from tuner.table.filters import meets
 from tuner.table.kinds import Rule
@@ -46,9 +48,9 @@ class _Loader:
         self.kept = self.row_numbers - 1
         self.dropped: dict[str, int] = {}
 
-    def column(self, index: int) -> Column:
+    def column(self, index: int) -> RawColumn:
         data = self.config.data
-        return Column.of(
+        return RawColumn.of(
             self.source,
             index,
             self.cells[index],
@@ -59,7 +61,7 @@ class _Loader:
             timezone=data.timezone,
         )
 
-    def take_column(self, index: int) -> Column:
+    def take_column(self, index: int) -> RawColumn:
         """A column whose cells are needed no more afterwards, so that the table is never held twice."""
         column = self.column(index)
         self.cells[index] = None
@@ -89,7 +91,7 @@ class _Loader:
             if not len(self.kept):
                 raise UserError(f"{place} keeps none of the rows of {self.source.name}. Loosen it.")
 
-    def role(self, key: str, read: Callable[[Column], Any]) -> Any:
+    def role(self, key: str, read: Callable[[RawColumn], Any]) -> Any:
         index = self.roles.single.get(key)
         return None if index is None else read(self.column(index).take(self.kept))
 
@@ -104,12 +106,14 @@ class _Loader:
         self.keep(target.present, "no target")
         _check_against_target(config, target)
 
-        ids = self.role("data.id", Column.verbatim)
+        ids = self.role("data.id", RawColumn.verbatim)
         weight = self.role("data.weight", design.read_weights)
         group, group_names = self.role("data.group", design.read_groups) or (None, None)
-        time = self.role("data.time", design.read_times)
+        time = design.read_times([self.column(index).take(self.kept) for index in roles.time]) if roles.time else None
+        if group is not None and time is not None:
+            roles = _without_idle_group(roles, group, time)
         split_column = self.role("split.column", design.read_parts)
-        predictors = read_predictors(self.take_column, self.kept, roles, source)
+        predictors = read_predictors(self.take_column, self.kept, roles, source, config.data.calendar)
         reasons = {index: why for index, why in roles.unused.items() if index not in source.unnamed}
         reasons = dict(sorted((reasons | predictors.left_out).items()))
         if not predictors.values:
@@ -120,10 +124,12 @@ class _Loader:
             )
 
         indicators = {name: indicator_names(name, levels) for name, levels in predictors.indicators.items()}
-        labels = source.variable_labels
+        labels, frame = source.variable_labels, pd.DataFrame(predictors.values, copy=False)
+        time_names = [source.names[index] for index in roles.time]
+        dating = {"time": time_names, "follows_time": [] if time is None else dates_that_follow(time, frame)}
         return Table(
             source=source.name,
-            predictors=pd.DataFrame(predictors.values, copy=False),
+            predictors=frame,
             target=target.values,
             target_name=target.rule.name,
             task=target.task,
@@ -143,8 +149,9 @@ class _Loader:
             variable_labels={name: labels[index] for index, name in enumerate(source.names) if index in labels},
             value_labels={source.names[index]: codes for index, codes in source.value_labels.items()},
             indicators=indicators,
+            sources={name: part["source"] for name, part in predictors.calendar.items()},
             charted=self.charted(predictors, indicators, reasons),
-            recipe=self.recipe(target, predictors, weight.rule if weight else None),
+            recipe=self.recipe(target, predictors, weight.rule if weight else None) | dating,
             target_warning=target.warning,
             monotone=self.monotone(predictors, reasons),
         )
@@ -166,6 +173,7 @@ class _Loader:
             return None
         names = [self.source.names[index] for index in self.roles.charted]
         charted = [one for name in names for one in indicators.get(name, [name]) if one in predictors.values]
+        charted += [name for name, part in predictors.calendar.items() if part["source"] in names]
         if names and not charted:
             why = reasons.get(self.roles.charted[0], "the target")
             raise UserError(
@@ -192,6 +200,7 @@ class _Loader:
             "columns": {rule.name: _saved(rule) for rule in usual},
             "predictors": [rule.name for rule in predictors.rules],
             "indicators": predictors.indicators,
+            "calendar": predictors.calendar,
             "target": target.rule.name,
             "task": target.task.name,
             "transform": data.transform,
@@ -199,6 +208,21 @@ class _Loader:
             "event": target.task.event,
             **{role: self.role_name(f"data.{role}") for role in ("id", "weight", "group")},
         }
+
+
+def _without_idle_group(roles: Roles, group: np.ndarray, time: np.ndarray) -> Roles:
+    """A panel's group is no predictor where it would only be an id, unless the config names it as one."""
+    index = roles.panel_group
+    if index is None or index in roles.named:
+        return roles
+    if group.max() >= limits.MAX_LEVELS:
+        reason = "the group, which has too many levels"
+    elif not design.groups_recur(group, time):
+        reason = "the group, whose levels hardly come again in later rows"
+    else:
+        return roles
+    candidates = [other for other in roles.candidates if other != index]
+    return replace(roles, panel_group=None, candidates=candidates, unused=roles.unused | {index: reason})
 
 
 def _saved(rule: Rule) -> dict[str, Any]:

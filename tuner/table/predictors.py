@@ -1,7 +1,6 @@
 """Turn the candidate columns into predictors, leaving out those that identify rows or never vary."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,13 +10,16 @@ import pyarrow as pa
 
 from tuner import limits
 from tuner.errors import UserError, joined, quoted
-from tuner.table.column import Column, to_number
+from tuner.table.calendar import local_times, named_zone, part_name, wanted_parts
+from tuner.table.column import RawColumn, to_number
+from tuner.table.design import read_time
 from tuner.table.files.source import Source, check_size
 from tuner.table.kinds import Rule, Variable, as_categories, interpret
 from tuner.table.recipe import expand
 from tuner.table.roles import Roles
 from tuner.table.screening import RUNNING_NUMBER, UNIQUE_ID, may_identify, why_identifying, why_useless
 from tuner.table.table import Profile
+lazy from forest import calendar_part, in_order
 
 _ROWS_WORTH_THREADS = 100_000
 
@@ -33,13 +35,20 @@ class Predictors:
     values: dict[str, Any] = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)
     indicators: dict[str, list[str]] = field(default_factory=dict)  # the levels of each expanded column
+    calendar: dict[str, dict[str, Any]] = field(default_factory=dict)  # each part's source, part and timezone
     left_out: dict[int, str] = field(default_factory=dict)
     profiles: dict[int, Profile] = field(default_factory=dict)  # of those left out
     keys: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
-def read_predictors(take_column: Callable[[int], Column], kept: np.ndarray, roles: Roles, source: Source) -> Predictors:
+def read_predictors(
+    take_column: Callable[[int], RawColumn],
+    kept: np.ndarray,
+    roles: Roles,
+    source: Source,
+    calendar: str | Sequence[str],
+) -> Predictors:
     """`take_column` gives a column with every row that was read; `kept` are the positions of those to model."""
 
     def read(index: int) -> tuple[Variable | None, str | None] | UserError:
@@ -49,17 +58,17 @@ def read_predictors(take_column: Callable[[int], Column], kept: np.ndarray, role
             return error
 
     predictors, problems = Predictors(), {}
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        results = (threads.map if len(kept) > _ROWS_WORTH_THREADS else map)(read, roles.candidates)
-        for index, result in zip(roles.candidates, results, strict=True):
-            if isinstance(result, UserError):
-                problems[source.names[index]] = str(result)
-                continue
-            variable, reason = result
-            if reason:
-                _leave_out(predictors, index, variable, reason)
-            elif variable:
-                _add(predictors, variable, index in roles.indicators, source)
+    results = in_order(read, roles.candidates, pa.cpu_count() if len(kept) > _ROWS_WORTH_THREADS else 1)
+    for index, result in zip(roles.candidates, results, strict=True):
+        if isinstance(result, UserError):
+            problems[source.names[index]] = str(result)
+            continue
+        variable, reason = result
+        if reason:
+            _leave_out(predictors, index, variable, reason)
+        elif variable:
+            _add(predictors, variable, index in roles.indicators, source)
+            _add_calendar(predictors, variable, calendar, source)
     if problems:
         unreadable = UnreadableColumns(joined(list(problems.values())))
         unreadable.problems = problems
@@ -67,7 +76,7 @@ def read_predictors(take_column: Callable[[int], Column], kept: np.ndarray, role
     return predictors
 
 
-def _screened(index: int, whole: Column, kept: np.ndarray, roles: Roles) -> tuple[Variable | None, str | None]:
+def _screened(index: int, whole: RawColumn, kept: np.ndarray, roles: Roles) -> tuple[Variable | None, str | None]:
     """A column's values, and any reason to leave it out. Neither, for the empty margin of a sheet."""
     is_named = index in roles.named
     if not is_named and whole.cells is None:
@@ -75,9 +84,10 @@ def _screened(index: int, whole: Column, kept: np.ndarray, roles: Roles) -> tupl
     if not is_named and index in whole.source.unnamed:
         return None, "it has no name" if whole.cells.null_count < len(whole.cells) else None
     column = whole.take(kept)
-    is_coded = index in roles.categorical or index in roles.indicators
-    variable = as_categories(column) if is_coded else interpret(column)
-    reason = None if is_named else why_useless(variable) or _why_identifying(variable, whole)
+    is_coded = index in roles.categorical or index in roles.indicators or index == roles.panel_group
+    variable = as_categories(column) if is_coded else read_time(column) if [index] == roles.time else interpret(column)
+    has_role = index in roles.time or index == roles.panel_group  # days may well be a running number
+    reason = None if is_named else why_useless(variable) or (None if has_role else _why_identifying(variable, whole))
     most = limits.MAX_INDICATOR_LEVELS if index in roles.indicators else limits.MAX_LEVELS
     if not reason and len(variable.rule.levels) > most:
         raise UserError(
@@ -110,8 +120,21 @@ def _add(predictors: Predictors, variable: Variable, as_indicators: bool, source
     predictors.notes += [variable.note] if variable.note else []
 
 
-def _why_identifying(variable: Variable, whole: Column) -> str | None:
-    if variable.rule.kind == "numeric" and variable.values[0] > 2**53 and whole.cells.type != pa.float64():
+def _add_calendar(predictors: Predictors, variable: Variable, calendar: str | Sequence[str], source: Source) -> None:
+    """A part that never varies is skipped, and so is one whose name the table has for a column of its own."""
+    if variable.reading is None:
+        return
+    rule = variable.rule
+    times = local_times(variable.reading, rule)
+    for part in wanted_parts(times, calendar):
+        name, values = part_name(rule.name, part), calendar_part(times, part)
+        if Profile.of(values).distinct > 1 and name not in source.names:
+            predictors.values[name] = values
+            predictors.calendar[name] = {"source": rule.name, "part": part, "timezone": named_zone(rule)}
+
+
+def _why_identifying(variable: Variable, whole: RawColumn) -> str | None:
+    if variable.rule.kind == "numeric" and 2**53 < variable.values[0] < np.inf and whole.cells.type != pa.float64():
         variable = as_categories(whole)  # as numbers, neighbouring ids would look the same
     reason = why_identifying(variable)
     is_filtered = len(variable.values) < len(whole.rows)

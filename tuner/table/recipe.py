@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 
 from tuner.errors import UserError, listed, raise_all
+from tuner.table.calendar import local_times
 from tuner.table.cells.text import matches
-from tuner.table.column import Column, Style, renamed, to_number
+from tuner.table.column import RawColumn, Reading, Style, renamed, to_number
 from tuner.table.files import Hints, Source, open_table
 from tuner.table.kinds import Rule, check_zones
 from tuner.table.names import Names
 from tuner.table.spelling import Departure, confirm_departures
 from tuner.table.table import Chunk
 from tuner.table.target import transformed
+lazy from forest import calendar_part
 
 RECIPE_FORMAT = 2  # format 1 has fewer keys in its rules, whose defaults read as it did
 
@@ -74,7 +76,7 @@ class _ChunkReader:
                 f"Its columns are {listed(source.names, 5)}. Check that the run and the table belong together, "
                 "and that the table has a header row."
             )
-        raise_all(names.problems)
+        raise_all([*names.problems, *self._why_needed()])
         self.verbatim = {
             index
             for name, index in self.positions.items()
@@ -83,12 +85,22 @@ class _ChunkReader:
             or not {self.rules[name].decimal, self.trained[name].decimal} <= {None, source.decimal}
         }
 
+    def _why_needed(self) -> Iterator[str]:
+        """The time and the group may be predictors although the config never said so."""
+        roles = dict.fromkeys(self.recipe.get("time", ()), "data.time") | {self.recipe["group"]: "data.group"}
+        for name in self.recipe["predictors"]:
+            if name in roles and name not in self.positions:
+                yield f"{name!r} is the run's {roles[name]}, and a predictor. Add it, or tune with it in data.exclude."
+
     def chunk(self, cells: list[Any], rows: np.ndarray) -> Chunk:
         recipe = self.recipe
         columns = {name: self._column(name, cells, rows) for name in self.positions}
         predictors: dict[str, Any] = {}
         unseen = {}
         for name in recipe["predictors"]:
+            if self.rules[name].kind == "date":
+                predictors |= self._with_parts(name, self._reading(name, columns[name]))
+                continue
             values = self.read(name, columns[name])
             if name in recipe["indicators"]:
                 levels = recipe["indicators"][name]
@@ -118,20 +130,27 @@ class _ChunkReader:
             pd.DataFrame(predictors, copy=False), rows, ids, target, weight, group, unseen, tuple(self.source.notes)
         )
 
-    def _column(self, name: str, cells: list[Any], rows: np.ndarray) -> Column:
+    def _column(self, name: str, cells: list[Any], rows: np.ndarray) -> RawColumn:
         index = self.positions[name]
-        column = Column.of(self.source, index, cells[index], rows)
+        column = RawColumn.of(self.source, index, cells[index], rows)
         if rule := self.rules.get(name):
             usual = Style(rule.decimal, rule.dayfirst)
             column = replace(column, first_year=rule.first_year, timezone=rule.timezone)
             return replace(column, missing=rule.missing, style=self.styles[name], usual=usual)
         return column
 
-    def read(self, name: str, column: Column, strict: bool = True) -> Any:
+    def read(self, name: str, column: RawColumn, strict: bool = True) -> Any:
         """A predictor's unreadable cell is refused; a target or weight that is not known yet is only a gap."""
+        rule = self.rules[name]
+        return _known_levels(column, rule) if rule.kind == "categorical" else self._reading(name, column, strict).values
+
+    def _with_parts(self, name: str, dates: Reading) -> dict[str, Any]:
+        local, calendar = local_times(dates, self.rules[name]), self.recipe.get("calendar", {})
+        parts = {key: calendar_part(local, each["part"]) for key, each in calendar.items() if each["source"] == name}
+        return {name: dates.values} | parts
+
+    def _reading(self, name: str, column: RawColumn, strict: bool = True) -> Reading:
         rule, style = self.rules[name], self.styles[name]
-        if rule.kind == "categorical":
-            return _known_levels(column, rule)
         reading = column.numbers() if rule.kind == "numeric" else column.dates()
         if reading.is_clock and column.is_text and not rule.is_clock:  # where training had 8, 8h is not 28,800
             has_unit = matches(column.cells, r"[^\d:.]") & ~np.isnan(reading.values)
@@ -146,9 +165,9 @@ class _ChunkReader:
         check_zones(column, reading, rule, "the training table's times", "Write them alike, or tune again and set")
         style.decimal = style.decimal or reading.style.decimal
         style.dayfirst = reading.style.dayfirst if style.dayfirst is None else style.dayfirst
-        return reading.values
+        return reading
 
-    def _check_spelling(self, columns: dict[str, Column], predictors: dict[str, Any]) -> None:
+    def _check_spelling(self, columns: dict[str, RawColumn], predictors: dict[str, Any]) -> None:
         for kind in sorted({"date", "numeric"} - self.respelled):
             departures = [
                 Departure.of(columns[name], kind, predictors[name], self.trained[name])
@@ -166,7 +185,7 @@ class _ChunkReader:
         return {trained.decimal, style.decimal or rule.decimal or self.source.decimal} == {".", ","}
 
 
-def _known_levels(column: Column, rule: Rule) -> pd.Categorical:
+def _known_levels(column: RawColumn, rule: Rule) -> pd.Categorical:
     """Match cells to the training levels, whether the file gives labels or codes, and 020 or 20."""
     known, own_labels = set(rule.levels), column.level_names()
     values = column.codes(rule.markers_are_gaps, exact=known)

@@ -12,10 +12,10 @@ ROLE_REASONS = {
     "data.id": "the id",
     "data.weight": "the weight",
     "data.group": "the group",
-    "data.time": "the time that orders the split",
     "split.column": "the split column",
 }
 _SIGNS = {"up": 1, "down": -1}
+TIME_REASON = "the time that orders the split"
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Roles:
     """Columns, by position."""
 
     single: dict[str, int]  # by config key: data.target and those of ROLE_REASONS that are set
+    time: list[int]  # one column, or those of the year, month and perhaps day
+    panel_group: int | None  # the group, where it is a predictor if its levels come again in later rows
     candidates: list[int]  # for predictors
     named: set[int]  # asked for by exact name, so never left out
     categorical: set[int]
@@ -45,7 +47,7 @@ def _single_names(config: Config) -> dict[str, str]:
     data = config.data
     names = zip(
         ["data.target", *ROLE_REASONS],
-        [data.target, data.id, data.weight, data.group, data.time, config.split.column],
+        [data.target, data.id, data.weight, data.group, config.split.column],
         strict=True,
     )
     return {key: name for key, name in names if name is not None}
@@ -53,7 +55,8 @@ def _single_names(config: Config) -> dict[str, str]:
 
 def hints_of(config: Config) -> Hints:
     data = config.data
-    wanted = (*_single_names(config).values(), *data.predictors, *data.categorical, *data.indicators, *data.where)
+    roles = (*_single_names(config).values(), *data.time_columns)
+    wanted = (*roles, *data.predictors, *data.categorical, *data.indicators, *data.where)
     return Hints(wanted, tuple(data.names), data.sheet, data.separator, data.decimal, data.encoding)
 
 
@@ -65,6 +68,7 @@ def assign_roles(config: Config, source: Source) -> Roles:
 
     found = {key: names.one(name, subject(key)) for key, name in _single_names(config).items()}
     single = {key: index for key, index in found.items() if index is not None}
+    time = [index for name in data.time_columns if (index := names.one(name, subject("data.time"))) is not None]
     named, chosen = names.several(data.predictors, subject("data.predictors"))
     barred, excluded = names.several(data.exclude, subject("data.exclude"), must_match=False)
     named_categorical, categorical = names.several(data.categorical, subject("data.categorical"))
@@ -86,7 +90,7 @@ def assign_roles(config: Config, source: Source) -> Roles:
         charted = list(dict.fromkeys(index for match in matches for index in sorted(match)))
 
     target = single.get("data.target")
-    for key, index in single.items():
+    for key, index in [*single.items(), *(("data.time", index) for index in time)]:
         name = quoted(source.names[index])
         if key != "data.target" and index == target:
             names.problems.append(f"{subject(key)} {name}, which is the target. Name another column.")
@@ -96,7 +100,13 @@ def assign_roles(config: Config, source: Source) -> Roles:
 
     unused = dict.fromkeys(set(range(len(source.names))) - chosen, "not among data.predictors")
     unused |= dict.fromkeys((excluded - named) | barred, "excluded")
-    unused |= {index: ROLE_REASONS[key] for key, index in single.items() if index != target and index not in named}
+    # The time, and the group of a panel whose later rows are predicted, are predictors as any other column is.
+    group = single.get("data.group") if config.splits_by_time else None
+    predicting = {group, *(time if data.calendar != "none" else ())} - unused.keys()
+    reasons = {index: ROLE_REASONS[key] for key, index in single.items() if index not in (target, *predicting)}
+    reasons |= {index: TIME_REASON for index in time if index not in predicting}
+    reasons |= {single[key]: ROLE_REASONS[key] for key in ("data.weight", "split.column") if key in single}
+    unused |= {index: reason for index, reason in reasons.items() if index not in named}
     unused = {index: reason for index, reason in unused.items() if index != target}
     candidates = [index for index in range(len(source.names)) if index not in unused and index != target]
     for name, count in Counter(source.names[index] for index in candidates).items():
@@ -107,6 +117,8 @@ def assign_roles(config: Config, source: Source) -> Roles:
     raise_all(names.problems)
     return Roles(
         single,
+        time,
+        group if group in candidates else None,
         candidates,
         named | named_categorical | named_indicators,
         categorical,

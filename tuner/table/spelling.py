@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tuner.errors import quoted
-from tuner.table.column import Column, Style
+from tuner.table.column import RawColumn, Style
 
 _WORDS = {
     "date": ("order of day and month", "write the dates like 2024-01-31"),
@@ -22,12 +22,12 @@ _WORDS = {
 class Departure:
     """A column that was read in another style than in training."""
 
-    column: Column
+    column: RawColumn
     showing: np.ndarray  # the positions of cells that the training style cannot read
     changed: np.ndarray  # and of those that it reads as other values
 
     @classmethod
-    def of(cls, column: Column, kind: str, values: np.ndarray, trained: Style) -> Self:
+    def of(cls, column: RawColumn, kind: str, values: np.ndarray, trained: Style) -> Self:
         as_trained = replace(column, style=trained)
         reading = as_trained.numbers() if kind == "numeric" else as_trained.dates()
         return cls(column, reading.bad, np.flatnonzero(~pd.isna(reading.values) & (reading.values != values)))

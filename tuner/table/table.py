@@ -67,6 +67,7 @@ class Table:
     variable_labels: dict[str, str]
     value_labels: dict[str, dict[str, str]]  # by column, then code. Categorical columns already hold their labels
     indicators: dict[str, tuple[str, ...]]  # the predictors that each expanded column became
+    sources: dict[str, str]  # the column of dates that each calendar part is drawn from
     charted: tuple[str, ...] | None  # `report.predictors` as names of predictors; None for auto
     recipe: dict[str, Any]  # JSON that `read_by_recipe` takes
     target_warning: str = ""  # about rows that were dropped for a target that may be a class
@@ -80,7 +81,7 @@ class Table:
         return Sample(self.target, self.task, self.weight, self.group, self.time)
 
     @cached_property
-    def digest(self) -> str:
+    def content_hash(self) -> str:
         """A hash of the values as read, so the same in whichever format they came."""
         digest = hashlib.sha256(
             json.dumps([self.target_name, self.task.classes, self.task.event, asdict(self.rows)]).encode()

@@ -8,7 +8,7 @@ import pandas as pd
 from tuner import limits
 from tuner.errors import UserError, listed, quoted, suggestion
 from tuner.table.cells.numbers import GAP_MARKERS
-from tuner.table.column import Column, tidy_level, to_number
+from tuner.table.column import RawColumn, tidy_level, to_number
 from tuner.table.kinds import Rule, as_categories, as_kind, interpret
 from tuner.task import Task, find_level, task_of
 lazy from tuner.config import Config
@@ -28,7 +28,7 @@ class Target:
     warning: str = ""
 
 
-def read_target(column: Column, config: Config, is_categorical: bool) -> Target:
+def read_target(column: RawColumn, config: Config, is_categorical: bool) -> Target:
     task = config.data.task
     if task == "regression":
         return _regression(column, config)
@@ -51,7 +51,7 @@ def read_target(column: Column, config: Config, is_categorical: bool) -> Target:
     return _regression(column, config)
 
 
-def _text_classes(column: Column, config: Config, values: pd.Categorical) -> Target:
+def _text_classes(column: RawColumn, config: Config, values: pd.Categorical) -> Target:
     """R writes a gap as NA, but beside EU and APAC it is a class."""
     levels = values.categories.tolist()
     marked = [] if _are_abbreviations(levels) else sorted(_GAP_WORDS.intersection(levels))
@@ -74,13 +74,13 @@ def _are_abbreviations(levels: list[str]) -> bool:
     return all(level.isupper() and 2 <= len(level) <= 5 for level in others) and not others <= {"YES", "NO"}
 
 
-def _present(column: Column, is_gap: np.ndarray) -> np.ndarray:
+def _present(column: RawColumn, is_gap: np.ndarray) -> np.ndarray:
     if is_gap.all():
         raise UserError(f"The target {quoted(column.name)} has no value in any row of {column.source.name}.")
     return np.flatnonzero(~is_gap)
 
 
-def _regression(column: Column, config: Config) -> Target:
+def _regression(column: RawColumn, config: Config) -> Target:
     variable = as_kind(column, "numeric", "; for classes, set data.task: classification")
     values, note = variable.values, variable.note
     present = _present(column, np.isnan(values))
@@ -106,7 +106,7 @@ def _regression(column: Column, config: Config) -> Target:
     return Target(variable.rule, task_of(), present, result[present], note=note)
 
 
-def _check_size(column: Column, modelled: np.ndarray) -> None:
+def _check_size(column: RawColumn, modelled: np.ndarray) -> None:
     if len(huge := np.flatnonzero(np.abs(modelled) > limits.MAX_TARGET)):
         remedy = "List it in data.missing if it marks a gap, or else rescale the column."
         raise column.error(huge, f"is too large for a target, whose limit is {limits.MAX_TARGET:g}", remedy)
@@ -128,7 +128,7 @@ def transformed(values: np.ndarray, transform: str) -> np.ndarray:
     return np.where(np.isfinite(result), result, np.nan)
 
 
-def _classification(column: Column, config: Config, are_numbers: bool = False) -> Target:
+def _classification(column: RawColumn, config: Config, are_numbers: bool = False) -> Target:
     variable = as_categories(column, markers_are_gaps=True, exact=()) if are_numbers else as_categories(column)
     rule, name = variable.rule, quoted(column.name)
     present = _present(column, variable.values.codes < 0)

@@ -1,6 +1,6 @@
 """Find predictors that give the target away on their own."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,8 +37,9 @@ def leak_warnings(
     train: np.ndarray,
     held_out: np.ndarray,
     seed: int = 1,
+    cleared: Collection[str] = (),
 ) -> list[RunWarning]:
-    """Without held-out rows, folds of the training rows stand in for them."""
+    """Without held-out rows, folds of the training rows stand in for them. `cleared` columns are never named."""
     limit = MAX_ROWS * 4 // max(whole.task.n_classes, 4)
     train_rows, training = thinned(whole, train, limit, seed)
     held_rows, held = thinned(whole, held_out, limit, seed)
@@ -48,6 +49,8 @@ def leak_warnings(
     constant = whole.task.constant(training.target, training.weight)
     leaks = []
     for index in _suspects(values, train_rows, training, seed):
+        if names[index] in cleared:
+            continue
         column = values[train_rows, index]
         methods: list[Method] = [LEVELS] if level_counts[index] >= 0 else [1, 4, 16]
         methods += [LINE] if level_counts[index] < 0 and not whole.task.classes else []

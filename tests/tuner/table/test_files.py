@@ -47,7 +47,7 @@ def blocks(request, monkeypatch):
 )
 def test_irregular_files_read_like_the_clean_one(read, save, blocks, content):
     clean = read(CLEAN)
-    assert read(content).digest == clean.digest
+    assert read(content).content_hash == clean.content_hash
     chunks = list(read_by_recipe(clean.recipe, save(content)))
     assert np.concatenate([chunk.predictors["x"] for chunk in chunks]).tolist() == clean.predictors["x"].tolist()
     assert np.concatenate([chunk.row_numbers for chunk in chunks]).tolist() == list(range(1, 601))
@@ -114,7 +114,7 @@ def test_a_file_without_names(read, score):
     with pytest.raises(UserError, match=r"3 columns, but data\.names lists 2"):
         read(content, names=["x", "y"])
     table = read(content, names=["x", "c", "y"])
-    assert table.digest == read(CLEAN).digest == read(CLEAN, names=["x", "c", "y"]).digest
+    assert table.content_hash == read(CLEAN).content_hash == read(CLEAN, names=["x", "c", "y"]).content_hash
     for new in ("1.5,c1,a\n", "1.5,c1\n", "c,x\nc1,1.5\n"):
         assert score(table, new).predictors.values.tolist() == [[1.5, "c1"]]
 

@@ -72,7 +72,7 @@ def test_targets_have_no_say_in_the_predictors(read):
     frame = noise(level=list("abcde") * 10, loan=range(50))
     first, second = (read(frame.assign(y=y), indicators="level") for y in (frame["y"], [0, 1] * 25))
     pd.testing.assert_frame_equal(first.predictors, second.predictors)
-    assert first.digest != second.digest
+    assert first.content_hash != second.content_hash
 
 
 def test_ids_stay_as_written(read, score):

@@ -49,7 +49,7 @@ def test_the_study_configs_read_the_uci_layouts(data_folder):
 
     credit = study("credit_default.yaml", "credit_default_two_headers.xlsx")
     assert credit.predictors.shape == (30000, 26)
-    assert credit.digest == study("credit_default.yaml", "credit_default.csv").digest
+    assert credit.content_hash == study("credit_default.yaml", "credit_default.csv").content_hash
     news = study("online_news.yaml", "online_news_61_columns_sample.csv")
     assert [column.name for column in news.left_out] == ["url", "timedelta", "kw_min_min"]
     assert news.target[0] == np.log(755)

@@ -179,7 +179,7 @@ def test_every_form_gives_the_same_table_and_forest(form, saved, read, reference
     data = saved(form)
     table = read(data)
     pd.testing.assert_frame_equal(table.predictors, reference.predictors, check_exact=True)
-    assert table.digest == reference.digest
+    assert table.content_hash == reference.content_hash
     np.testing.assert_array_equal(out_of_bag(table), out_of_bag(reference))
 
     # A run on any form can score any other.

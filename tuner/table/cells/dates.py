@@ -33,7 +33,7 @@ _MONTH_NAMES = [
     "november novembre noviembre novembro",
     "december dezember décembre diciembre dicembre dezembro",
 ]
-_MONTHS = {
+MONTHS = {
     name[:length]: number
     for number, names in enumerate(_MONTH_NAMES, 1)
     for name in names.split()
@@ -51,7 +51,7 @@ _RESPELLINGS = {
 }
 _RESPELLED = "|".join(_RESPELLINGS)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
-_NAME = rf"(?P<name>(?:{'|'.join(name for name in _MONTHS if len(name) == 3)})[a-zäçéû]*)\.?"
+_NAME = rf"(?P<name>(?:{'|'.join(name for name in MONTHS if len(name) == 3)})[a-zäçéû]*)\.?"
 _DAY, _MONTH, _NUMBER = (rf"(?P<{field}>\d\d?)" for field in ("day", "month", "number"))
 _YEAR, _FULL_YEAR = r"['’]?(?P<year>\d{4}|\d\d)", r"(?P<year>(?:1[89]|20)\d\d)"
 _NTH, _GAP = r"(?:st|nd|rd|th|er|\.)?", r"(?:[-/_.:]|,? +(?:de |of )?)?"
@@ -199,7 +199,7 @@ def _fields(days: pa.Array) -> np.ndarray:
         read["year"], read["week"], read["swaps"] = to_numbers(part["year"]), -1, spelling in _EITHER_ORDER
         read["day"] = to_numbers(pc.if_else(pc.equal(part["day"], ""), "1", part["day"])) if "day" in part else 1
         if "name" in part:
-            read["month"] = _looked_up(part["name"], _MONTHS)
+            read["month"] = _looked_up(part["name"], MONTHS)
         elif "period" in part:
             number, is_week = to_numbers(part["number"]), matches(part["period"], "(?i)w")
             length = _looked_up(pc.utf8_slice_codeunits(part["period"], 0, 1), _MONTHS_IN)
