@@ -68,7 +68,8 @@ def read_predictors(
             _leave_out(predictors, index, variable, reason)
         elif variable:
             _add(predictors, variable, index in roles.indicators, source)
-            _add_calendar(predictors, variable, calendar, source)
+            if index not in roles.monotone:  # through its parts, the prediction could go either way
+                _add_calendar(predictors, variable, calendar, source)
     if problems:
         unreadable = UnreadableColumns(joined(list(problems.values())))
         unreadable.problems = problems

@@ -52,6 +52,7 @@ def test_listed_parts_are_taken_if_they_vary(read):
         ({"calendar": "none", "predictors": ["date", "x"]}, ["date", "x"]),
         ({"exclude": ["date"]}, ["x"]),
         ({"predictors": ["x"]}, ["x"]),
+        ({"monotone": {"date": "up"}}, ["date", "x"]),
     ],
 )
 def test_the_time_is_a_predictor_unless_the_config_keeps_it_out(read, keys, names):

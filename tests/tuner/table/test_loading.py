@@ -112,7 +112,7 @@ def test_rows_that_are_filtered_out_may_hold_slips(read):
 
 
 def test_design_columns_are_no_predictors(read):
-    table = read(PEOPLE, {"split": {"column": "part"}}, weight="w", group="region", time="joined")
+    table = read(PEOPLE, {"split": {"column": "part"}}, weight="w", group="region", time="joined", calendar="none")
     assert list(table.predictors) == ["age"]
     assert table.weight.tolist() == [1, 2, 0, 1.5, 1]
     assert table.group.tolist() == [0, 1, 2, 0, 1]

@@ -15,7 +15,7 @@ TRAINING = "x,region,joined,y\n1.5,north,13/01/2024,a\n2,south,14/01/2024,b\n-9,
 
 def test_kinds_come_from_training_and_not_from_the_new_rows(read, score):
     chunk = score(read(TRAINING, missing=[-9]), "JOINED,extra,region ,x\n03/04/2024,1,007,-9.0\n,2,NA,\n")
-    assert list(chunk.predictors) == ["x", "region", "joined"]
+    assert list(chunk.predictors) == ["x", "region", "joined", "joined (weekday)"]
     assert chunk.predictors["x"].isna().all()
     assert chunk.predictors["region"].tolist() == ["007", "NA"]
     assert chunk.predictors["joined"][0] == pd.Timestamp("2024-04-03")
@@ -25,7 +25,7 @@ def test_kinds_come_from_training_and_not_from_the_new_rows(read, score):
 def test_columns_with_no_values_keep_their_kinds(read, score):
     blank = pd.DataFrame({"x": [None], "region": [np.nan], "joined": [np.nan], "y": [np.nan]})
     chunk = score(read(TRAINING), blank)
-    assert [str(dtype) for dtype in chunk.predictors.dtypes] == ["float64", "category", "datetime64[us]"]
+    assert [str(dtype) for dtype in chunk.predictors.dtypes] == ["float64", "category", "datetime64[us]", "category"]
     assert chunk.predictors.isna().all(axis=None)
     assert chunk.target.tolist() == [-1]
 
