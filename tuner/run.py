@@ -233,10 +233,10 @@ class Run:
         return estimator_of(self.folder, self.model)
 
     def __repr__(self) -> str:
-        return as_text(self.summary, self._as_named / "report.html")
+        return as_text(self.folder, self._as_named / "report.html")
 
     def _repr_html_(self) -> str:
-        return as_html(self.summary, self._as_named / "report.html")
+        return as_html(self.folder, self._as_named / "report.html")
 
     def _table(self, name: str, *text_columns: str) -> pd.DataFrame:
         return read_table(run_file(self.folder, name), text_columns)

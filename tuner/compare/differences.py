@@ -8,6 +8,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from tuner.metrics import METRICS
 from tuner.presentation.folder import RunFolder
+from tuner.presentation.gains import chosen_model
 from tuner.presentation.page import PageSection, TextTable
 from tuner.presentation.wording import count, names, plain, shorten
 from tuner.run_format import damaged
@@ -25,10 +26,10 @@ def score_section(a: RunFolder, b: RunFolder) -> PageSection:
 
 
 def choice_section(a: RunFolder, b: RunFolder) -> PageSection:
-    rows = _differing(a.final, b.final)
+    rows, models = _differing(a.final, b.final), f"A's model is {chosen_model(a)}, and B's is {chosen_model(b)}."
     if not rows:
-        return PageSection("choice", "Chosen settings", "Both runs chose the same settings.", [])
-    lead = f"The final forests differ in {listing([row[0] for row in rows], 12)}."
+        return PageSection("choice", "Chosen settings", f"{models} Their tuned forests have the same settings.", [])
+    lead = f"{models} Their tuned forests differ in {listing([row[0] for row in rows], 12)}."
     for label, other_label, run, other in (("A", "B", a, b), ("B", "A", b, a)):
         ties = run.summary["ties"]
         differing = {row[0] for row in rows} - {"iterations"}
@@ -98,10 +99,10 @@ def _scores(run: RunFolder) -> dict[str, str]:
         "Its 95% interval": f"{show(headline['low'], 4)} to {show(headline['high'], 4)}",
         "Its rows": PART_NAMES[run.part],
     }
-    for part, by_metric in run.summary["scores"]["forest"].items():
+    for part, by_metric in run.summary["scores"]["model"].items():
         for name, value in (by_metric or {}).items():
             figures[f"{capital(METRICS[name].label)}, {PART_NAMES[part]}"] = METRICS[name].show(value, 4)
-    for model in run.rivals:
+    for model in run.summary["differences"]:
         figures[f"{model_name(model)}, on the headline's rows"] = f"{run.metric.label} {show(run.score(model), 4)}"
     codes = dict.fromkeys(warning["code"].replace("_", " ") for warning in run.summary["warnings"])
     return figures | {"Warnings": ", ".join(codes) or "none"}

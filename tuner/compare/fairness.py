@@ -31,7 +31,7 @@ def cautions(a: RunFolder, b: RunFolder, on_new_data: bool) -> list[str]:
                 f"Run {label} did not keep rows of one {quote(other.data['group'])} together, so it was trained on "
                 f"relatives of the compared rows. This favours {label}."
             )
-        if other.data.get("time") and not run.data.get("time"):
+        if other.data["is_by_time"] and not run.data["is_by_time"]:
             found.append(
                 f"Run {label} did not hold out its latest rows by {quote(other.data['time'])}, so it was trained on "
                 f"the period that it is scored on. This favours {label}."

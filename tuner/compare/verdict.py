@@ -46,9 +46,9 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
     cautions = [*cautions, *pair.cautions]
     winner = _winner(name, gap)
     if np.array_equal(pair.a, pair.b):
-        answer, cautions = "The two forests predict exactly the same", []
+        answer, cautions = "The two models predict exactly the same", []
     elif winner is None:
-        answer = "Neither forest is clearly better"
+        answer = "Neither model is clearly better"
     else:
         answer = (
             f"Run {winner} scores better, but the comparison is not fair"
@@ -57,11 +57,13 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
         )
     detail = (
         f"On {rows}, the {metric.label} is {metric.show(of_a[name], 4)} for A and {metric.show(of_b[name], 4)} for B. "
+        f"{'Higher' if metric.higher_is_better else 'Lower'} is better. "
         f"B minus A is {_gap(name, gap.value)} (95% interval {_interval(name, gap)})."
     )
     body = [
         [
             capital(METRICS[each].label),
+            "higher" if METRICS[each].higher_is_better else "lower",
             *(METRICS[each].show(side[each], 4) for side in (of_a, of_b)),
             _gap(each, found.value),
             _interval(each, found),
@@ -70,14 +72,18 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
         for each, found in differences.items()
     ]
     reading = sentences(
-        "Both forests on the same rows, compared row by row.",
+        "Both chosen models on the same rows, compared row by row.",
         "Figures are weighted." * (pair.sample.weight is not None),
         "The intervals allow for groups." * (pair.sample.group is not None),
         *pair.notes,
     )
-    header = ["Metric", "A", "B", "B − A", "95% interval", "Clearly better"]
+    header = ["Metric", "Better if", "A", "B", "B − A", "95% interval", "Clearly better"]
     return PairedVerdict(
-        answer, detail, cautions, differences, TextTable("Paired differences", reading, header, body, wide=True)
+        answer,
+        detail,
+        cautions,
+        differences,
+        TextTable("Paired differences", reading, header, body, text_columns=(0, 1), wide=True),
     )
 
 

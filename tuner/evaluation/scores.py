@@ -25,6 +25,7 @@ class Evaluation:
     metric: Metric
     parts: Mapping[str, ScoredRows]  # the headline's is the last
     is_optimistic: bool  # whether the headline's rows helped to choose
+    is_outer: bool  # whether they are those of outer folds
 
     @property
     def headline_part(self) -> str:
@@ -62,10 +63,11 @@ class Evaluation:
 
     def details(self) -> dict[str, Any]:
         """Its keys of details.json."""
-        sample, predictions = self.headline.sample, self.headline.predictions
+        sample, predictions, folds = self.headline.sample, self.headline.predictions, self.headline.folds
         return {
             "intervals": {metric: found.as_json() for metric, found in self.estimates.items()},
             "headlines": {model: self.metric.estimate(sample, each).as_json() for model, each in predictions.items()},
+            "outer": {"folds": folds["fold"].max(), "repeats": folds["repeat"].max()} if self.is_outer else None,
             "tuning_gain": self.difference("forest", "default_forest").as_json(),
         }
 
@@ -87,4 +89,5 @@ def evaluate(models: Models, outer: ScoredRows | None) -> Evaluation:
     parts |= held_out
     if outer is not None:
         parts["cross_validation"] = outer
-    return Evaluation(problem.metric, parts, is_optimistic=models.made_a_choice and list(parts)[-1] in used)
+    is_optimistic = models.made_a_choice and list(parts)[-1] in used
+    return Evaluation(problem.metric, parts, is_optimistic, is_outer=outer is not None)

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from tuner.metrics import METRICS, Metric
+from tuner.presentation.migration import read_migrated
 from tuner.presentation.outcome import Outcome, outcome_of
 from tuner.presentation.wording import count, shorten
-from tuner.run_format import damaged, read_json, run_file
+from tuner.run_format import damaged, run_file
 from tuner.stats.importance import IMPORTANCE_MEASURES
 from tuner.storage import read_table
 from tuner.task import task_of
-from tuner.words import PART_NAMES, capital
+from tuner.words import PART_NAMES, capital, model_name
 
 _CURVE = {"oob", "trees", "tie", "chosen"}
 # The columns without which a file is not the one that the run wrote.
@@ -25,27 +26,30 @@ NEEDED = {
     "numvars.csv": {"numvars", *_CURVE},
     "settings.csv": _CURVE,
     "selection.csv": {"predictors", "error", "chosen"},
+    "models.csv": {"model", "oob", "validation", "weight"},
+    "rounds.csv": {"rounds", "chosen", "dropped", "shape"},
     "importance.csv": {"predictor"},
-    "cross_validation.csv": {"repeat", "actual", "prediction"},
+    "cross_validation.csv": {"row", "actual", "prediction"},
     "predictions.csv": {"part", "actual", "prediction"},
 }
 
 
 @dataclass(frozen=True)
 class Scored:
-    """The forest's predictions on the rows that give the headline. Classes are indices."""
+    """The chosen model's predictions on the rows that give the headline. Classes are indices."""
 
     actual: np.ndarray
     predicted: np.ndarray
     probabilities: np.ndarray
-    weight: np.ndarray
+    weight: np.ndarray  # they add up to the number of rows, so that their sums read as counts
+    repeated_row: np.ndarray | None  # where a repeated cross-validation has each row several times, which it is
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.summary = read_json(path, "summary.json")
-        self.details = read_json(path, "details.json")
+        self.summary, self.details = read_migrated(path)
+        self.kind: str = self.summary["model"]["kind"]
         self.data: dict[str, Any] = self.details["data"]
         self.search: dict[str, Any] = self.details["search"]
         self.final: dict[str, Any] = self.details["final"]["settings"]
@@ -57,7 +61,7 @@ class RunFolder:
 
     @property
     def target(self) -> str:
-        """What the forest predicts, on the scale that it is modelled on."""
+        """What the model predicts, on the scale that it is modelled on."""
         name = shorten(self.summary["target"])
         return {"log": f"log({name})", "log1p": f"log(1 + {name})"}.get(self.data["transform"], name)
 
@@ -65,14 +69,34 @@ class RunFolder:
     def event(self) -> int | None:
         return self.task.event
 
+    def label_of(self, metric: Metric) -> str:
+        return capital(metric.label) + f" of {shorten(self.target, 30)}" * (not self.classes)
+
     @property
     def metric_label(self) -> str:
-        of_target = f" of {shorten(self.target, 30)}" * (not self.classes)
-        return capital(self.metric.label) + of_target
+        return self.label_of(self.metric)
+
+    @property
+    def rows_used(self) -> int:
+        return self.summary["rows"]["read"] - self.summary["rows"]["dropped"]
+
+    @property
+    def is_refitted(self) -> bool:
+        """Whether the saved model learnt from rows that the scored one did not."""
+        rows = self.summary["rows"]
+        return self.details["final"]["rows"] == "all" and rows["train"] < self.rows_used
 
     @property
     def scored_rows(self) -> str:
-        return count(len(self.scored.actual), f"{PART_NAMES[self.part]} row")
+        return count(self.scored.weight.sum(), f"{PART_NAMES[self.part]} row")
+
+    @property
+    def choosing_rows(self) -> str:
+        if self.details["origins"]:
+            return count(self.details["origins"], "rolling origin")
+        if self.search["choose_on"] == "oob":
+            return "out-of-bag rows"
+        return f"{self.search['folds']} folds" if self.search.get("folds") else "validation rows"
 
     def class_label(self, index: int) -> str:
         """A class in words that stand alone: a bare 1 or yes says nothing without the target's name."""
@@ -83,10 +107,19 @@ class RunFolder:
         parts = self.summary["scores"].get(model) or {}
         return (parts.get(part or self.part) or {}).get(metric or self.summary["metric"])
 
+    def is_chosen(self, model: str) -> bool:
+        """Whether the chosen model's figures are this one's. Several boosters, or outer folds, can part the two."""
+        return model == self.kind and not self.summary["differences"][model]["value"]
+
     @property
     def rivals(self) -> list[str]:
-        """The models that the run sets against its own."""
-        return list(self.summary["differences"])
+        """The models that the run sets against the chosen one."""
+        return [model for model in self.summary["differences"] if not self.is_chosen(model)]
+
+    def name_of(self, model: str) -> str:
+        if model == "model" and self.kind in self.summary["differences"] and self.is_chosen(self.kind):
+            return f"{model_name(self.kind)} (chosen)"
+        return "Best booster" if model == "boosting" else model_name(model)
 
     def outcome_against(self, model: str) -> Outcome:
         gap = self.summary["differences"].get(model) or {}
@@ -129,26 +162,48 @@ class RunFolder:
 
     @cached_property
     def scored(self) -> Scored:
-        texts = ["actual", "prediction"] if self.classes else []
-        shares = [f"p_{name}" for name in self.classes]
-        needed = [*NEEDED["predictions.csv"], *shares, *["weight"] * bool(self.data.get("weight"))]
         if self.part == "cross_validation":
-            rows = self.table("cross_validation.csv", *texts, only=["repeat", *set(needed) - {"part"}]).query(
-                "repeat == 1"
-            )
+            rows = self.predictions(["model"], file="cross_validation.csv")
         else:
-            rows = self.table("predictions.csv", *texts, only=needed)
+            rows = self.predictions(["model"])
             rows = rows[rows["part"] == ("train" if self.part == "oob" else self.part)]
-        rows = rows[rows["prediction"].notna()]
-        weight = rows["weight"].to_numpy(float) if self.data.get("weight") else np.ones(len(rows))
-        rows, weight = rows[weight > 0], weight[weight > 0]
-        actual, predicted = (
-            pd.Index(self.classes).get_indexer(rows[name]) if self.classes else rows[name].to_numpy(float)
-            for name in ("actual", "prediction")
+        is_repeated = "row" in rows and not rows["row"].is_unique
+        weight = rows["weight"].to_numpy()
+        if len(rows):
+            weight = weight / weight.mean() * (rows["row"].nunique() / len(rows) if is_repeated else 1)
+        return Scored(
+            rows["actual"].to_numpy(),
+            rows["prediction"].to_numpy(),
+            rows[self._probability_columns("model")].to_numpy(float),
+            weight,
+            rows["row"].to_numpy() if is_repeated else None,
         )
-        probabilities = rows[shares].to_numpy(float)
-        # Weights average 1, so that their sums read as numbers of rows.
-        return Scored(actual, predicted, probabilities, weight / weight.mean() if len(weight) else weight)
+
+    def predictions(self, models: Sequence[str], *others: str, file: str = "predictions.csv") -> pd.DataFrame:
+        """The rows that have a prediction and some weight, with these models' columns. Classes are indices."""
+        columns = [*NEEDED[file], *others, *["weight"] * bool(self.data.get("weight"))]
+        columns += [name for model in models for name in self._prediction_columns(model)]
+        rows = self.table(file, *["actual", "prediction"] * bool(self.classes), only=list(dict.fromkeys(columns)))
+        rows["weight"] = rows["weight"].astype(float) if "weight" in rows else 1.0
+        rows = rows[rows["prediction"].notna() & (rows["weight"] > 0)]
+        for name in ("actual", "prediction"):
+            rows[name] = pd.Index(self.classes).get_indexer(rows[name]) if self.classes else rows[name].astype(float)
+        return rows
+
+    def predictions_in(self, rows: pd.DataFrame, model: str) -> np.ndarray:
+        """One model's columns of `predictions`, as a metric takes them."""
+        values = rows[self._prediction_columns(model)].to_numpy(float)
+        return values if self.classes else values[:, 0]
+
+    def _probability_columns(self, model: str) -> list[str]:
+        return self._prediction_columns(model) if self.classes else []
+
+    def _prediction_columns(self, model: str) -> list[str]:
+        prefix = "" if model == "model" else f"{model}_"
+        return [f"{prefix}p_{name}" for name in self.classes] or [f"{prefix}prediction"]
+
+    def has(self, name: str) -> bool:
+        return (self.path / name).exists()
 
     def table(self, name: str, *text_columns: str, only: Sequence[str] = ()) -> pd.DataFrame:
         file = run_file(self.path, name)
@@ -156,6 +211,6 @@ class RunFolder:
             table = read_table(file, text_columns, only)
         except (ValueError, KeyError) as error:
             raise damaged(file) from error
-        if table.empty or not NEEDED[name].issubset(table.columns):
+        if table.empty or not NEEDED.get(name, set()).issubset(table.columns):
             raise damaged(file)
         return table

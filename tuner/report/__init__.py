@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from tuner.presentation.folder import RunFolder
-from tuner.report.page import render_page
-from tuner.report.plots import Chart
+from tuner.report.page import charts_in, render_page
 from tuner.report.sections import sections
 from tuner.report.verdict import verdict
 from tuner.storage import atomic_path, write_table, write_text
@@ -19,7 +18,7 @@ def write_report(folder: Path, out: Path | None = None) -> Path:
     run = RunFolder(folder)
     opening, body = verdict(run), sections(run)
 
-    charts = [block for section in body for block in section.blocks if isinstance(block, Chart)]
+    charts = charts_in(opening, body)
     drawings = {chart.name: draw(chart.plot, chart.name) for chart in charts}
     for chart in charts:
         stem = out / "figures" / chart.name

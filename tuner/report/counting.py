@@ -73,13 +73,21 @@ def equal_groups(values: np.ndarray, most: int, smallest: int) -> np.ndarray:
     return np.unique(np.searchsorted(cuts, values), return_inverse=True)[1]
 
 
-def calibration(stated: np.ndarray, happened: np.ndarray, weight: np.ndarray) -> pd.DataFrame:
-    """The share that came true, with its interval, in groups of rows that were given similar probabilities."""
+def calibration(
+    stated: np.ndarray, happened: np.ndarray, weight: np.ndarray, row: np.ndarray | None = None
+) -> pd.DataFrame:
+    """The share that came true, with its interval, in groups of rows that were given similar probabilities.
+
+    `row` tells which entries are one row's, in the repeats of a cross-validation.
+    """
+    repeats = 1 if row is None else len(row) / len(np.unique(row))
     group, records = _tenths(stated), []
     for own in (group == index for index in range(group.max() + 1)):
-        sample = Sample(happened[own], task_of(2), weight[own])
+        sample = Sample(happened[own], task_of(2), weight[own], None if row is None else row[own])
         observed = share_estimate(sample, happened[own])
-        records.append([sample.mean(stated[own]), observed.value, observed.low, observed.high, len(sample)])
+        records.append(
+            [sample.mean(stated[own]), observed.value, observed.low, observed.high, round(len(sample) / repeats)]
+        )
     return pd.DataFrame(records, columns=["predicted", "observed", "low", "high", "rows"])
 
 

@@ -36,10 +36,14 @@ class Inline:
         return len(self.svg.encode()) + table + sum(len(tip.encode()) + 80 for _, tip in self.hover)
 
 
+def charts_in(verdict: Verdict, sections: list[PageSection]) -> list[Chart]:
+    blocks = [verdict.chart, *(block for section in sections for block in section.blocks)]
+    return [block for block in blocks if isinstance(block, Chart)]
+
+
 def render_page(run: RunFolder, verdict: Verdict, sections: list[PageSection], drawings: dict[str, Drawing]) -> str:
-    charts = [block for section in sections for block in section.blocks if isinstance(block, Chart)]
     inline, room = {}, CHART_BYTES
-    for chart in charts:
+    for chart in charts_in(verdict, sections):
         shown = _inline(chart, drawings[chart.name])
         if shown.size <= room:
             inline[chart.name], room = shown, room - shown.size

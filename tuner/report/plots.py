@@ -43,12 +43,13 @@ class Series:
 
 @dataclass(frozen=True)
 class XYPlot:
-    """Marks on two axes. `hover` is the x of each row of the chart's table."""
+    """Marks on two axes. `hover` is the x of each row of the chart's table; where rows share an x, give `hover_y`."""
 
     x: Axis
     y: Axis
     series: Sequence[Series]
     hover: Values = ()
+    hover_y: Values = ()
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class RowPlot:
     x: Axis
     series: Sequence[Series]
     heading: str = ""
+    row_height: float = 34  # at most, in points
 
 
 @dataclass(frozen=True)

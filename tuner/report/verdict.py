@@ -1,204 +1,165 @@
-"""The first screen: what was predicted, how well, with which settings, and whether the effort paid."""
+"""The first screen: whether the model is fit for use, how well it predicts, what each step gained, and what is next."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from tuner.metrics import METRICS
+import pandas as pd
+
+from tuner.presentation.fitness import Fitness, fitness
 from tuner.presentation.folder import RunFolder
-from tuner.presentation.outcome import RELATIONS, Outcome
-from tuner.presentation.wording import count, plain, quote, sentences
+from tuner.presentation.gains import chosen_model, gains
+from tuner.presentation.warnings import TitledWarning, minor_warnings, serious_warnings
+from tuner.presentation.wording import count, quote, sentences
+from tuner.report.axes import score_axis
+from tuner.report.findings import Finding, findings
+from tuner.report.plots import BLUE, GREY, Chart, RowPlot, Series
 from tuner.words import PART_NAMES, capital, is_defined, listing, percent
-
-NOTABLE_GAP = 0.05  # of a baseline's loss
 
 
 @dataclass(frozen=True)
-class Finding:
+class Headline:
     question: str
-    answer: str
-    detail: str
-    outcome: Outcome = "unknown"
+    value: str
+    interval: str
 
 
 @dataclass(frozen=True)
 class Verdict:
     title: str
     subject: str
-    metric: str
-    value: str
-    interval: str
+    fitness: Fitness
+    headlines: list[Headline]
     optimistic: bool
+    gains: str
+    chart: Chart | None
+    warnings: list[TitledWarning]
+    # The rest is below the first screen.
+    minor_warnings: list[TitledWarning]
     meaning: str
     provenance: str
     findings: list[Finding]
-    warnings: list[str]
 
 
 def verdict(run: RunFolder) -> Verdict:
-    headline, show = run.summary["headline"], run.metric.show
-    interval = "No interval can be given"
-    if is_defined(headline.get("low")) and is_defined(headline.get("high")):
-        kind = "Approximate 95% interval" if run.part == "oob" else "95% interval"
-        interval = f"{kind} {show(headline['low'])} to {show(headline['high'])}"
-    warnings = sorted(run.summary["warnings"], key=lambda warning: warning["code"] != "leakage")
     return Verdict(
         title=run.details.get("title") or run.details["name"],
-        subject=_subject(run),
-        metric=f"{capital(PART_NAMES[run.part])} {run.metric.label}",
-        value=show(headline["value"]),
-        interval=interval,
-        optimistic=headline["optimistic"],
+        subject=f"{capital(chosen_model(run))} predicts {predicted(run)}.",
+        fitness=fitness(run),
+        headlines=_headlines(run),
+        optimistic=run.summary["headline"]["optimistic"],
+        gains=gains(run),
+        chart=_all_models(run),
+        warnings=serious_warnings(run),
+        minor_warnings=minor_warnings(run),
         meaning=_meaning(run),
-        provenance=_provenance(run),
-        findings=[_settings(run), _tuning(run), _linear(run)],
-        warnings=[warning["message"] for warning in warnings],
+        provenance=sentences(_rows(run), _provenance(run), _weights(run), _refit(run)),
+        findings=findings(run),
     )
 
 
-def _subject(run: RunFolder) -> str:
-    rows, target = run.summary["rows"], quote(run.summary["target"])
+def predicted(run: RunFolder) -> str:
+    """What is predicted, and from how many predictors."""
+    target = quote(run.summary["target"])
     if run.event is not None:
         what = f"whether {target} is {quote(run.classes[run.event])}"
     elif run.classes:
         what = f"{target}, one of {len(run.classes):,} classes,"
     else:
         what = {"log": f"the log of {target}", "log1p": f"the log of 1 + {target}"}.get(run.data["transform"], target)
-    uses = {"train": "to train", "validation": "to validate", "test": "to test"}
-    parts = [f"{rows[part]:,} {use}" for part, use in uses.items() if rows[part]]
-    split = f": {listing(parts)}" if len(parts) > 1 else ", all of them to train"
-    return (
-        f"A random forest predicts {what} from {count(len(run.summary['predictors']), 'predictor')}. "
-        f"It uses {count(sum(rows[part] for part in uses), 'row')}{split}."
-    )
+    return f"{what} from {count(len(run.summary['predictors']), 'predictor')}"
+
+
+def _headlines(run: RunFolder) -> list[Headline]:
+    def headline(question: str, estimate: Mapping[str, Any], is_approximate: bool = False) -> Headline:
+        show, interval = run.metric.show, "No interval can be given"
+        if is_defined(estimate["low"]) and is_defined(estimate["high"]):
+            interval = (
+                f"{'Approximate ' * is_approximate}95% interval {show(estimate['low'])} to {show(estimate['high'])}"
+            )
+        return Headline(question, show(estimate["value"]), interval)
+
+    ours, label, is_oob = run.summary["headline"], run.metric.label, run.part == "oob"
+    if not (later := run.summary.get("later_rows")):
+        return [headline(f"{capital(PART_NAMES[run.part])} {label}", ours, is_oob)]
+    return [
+        headline(f"{capital(label)} on other rows of the same period", ours, is_oob),
+        headline(f"On later rows, as with data.time: {later['column']}", later),
+    ]
+
+
+def _all_models(run: RunFolder) -> Chart | None:
+    models = [model for model in ("model", *run.rivals) if run.details["headlines"][model]["value"] is not None]
+    if not models:
+        return None
+    numbers = pd.DataFrame([run.details["headlines"][model] for model in models], columns=["value", "low", "high"])
+    numbers = numbers.astype(float).rename(columns={"value": run.metric.name})
+    numbers.insert(0, "model", [run.name_of(model) for model in models])
+    value, low, high = numbers[run.metric.name], numbers["low"], numbers["high"]
+    series = [
+        Series("", "dots", colour, value.where(rows), low=low.where(rows), high=high.where(rows))
+        for colour, rows in ((GREY, numbers.index > 0), (BLUE, numbers.index == 0))
+    ]
+    plot = RowPlot(list(numbers["model"]), score_axis(run), series, row_height=17)
+    reading = f"On {run.scored_rows}, with 95% intervals."
+    return Chart("models", "All the models", reading, numbers, plot)
 
 
 def _meaning(run: RunFolder) -> str:
     metric = run.metric
-    is_summed = run.summary["metric"] == "brier" and len(run.classes) > 2
+    is_summed = metric.name == "brier" and len(run.classes) > 2
     scale = ", summed over the classes" * is_summed if run.classes else f", in units of {run.target}"
     best = "1 is perfect" if metric.higher_is_better else "0 is perfect"
     undefined = "It is undefined here, for want of rows to score it on." * (run.summary["headline"]["value"] is None)
-    return sentences(
-        f"The {metric.label} is {metric.meaning}{scale}; {best}.", undefined, _against_constant(run), _aside(run)
-    )
-
-
-def _against_constant(run: RunFolder) -> str:
-    forest, constant = run.score("forest"), run.score("constant")
-    if forest is None or constant is None:
-        return ""
-    opening = f"Ignoring the predictors scores {run.metric.show(constant)}"
-    outcome = run.outcome_against("constant")
-    if outcome == "better":
-        removed = (forest - constant) / (1 - constant) if run.metric.higher_is_better else 1 - forest / constant
-        return f"{opening}, so the forest closes {percent(removed, 0)} of the gap to perfect."
-    return f"{opening}, and the forest is {RELATIONS[outcome]} that." if outcome in RELATIONS else f"{opening}."
+    return sentences(f"The {metric.label} is {metric.meaning}{scale}; {best}.", undefined, _aside(run))
 
 
 def _aside(run: RunFolder) -> str:
     """The figure that a reader who does not know the metric would ask for."""
-    wrong, guessed = run.score("forest", "error_rate"), run.score("constant", "error_rate")
-    if run.summary["metric"] == "error_rate":
+    wrong, guessed = run.score("model", "error_rate"), run.score("constant", "error_rate")
+    if run.metric.name == "error_rate":
         return ""
     if wrong is not None and guessed is not None:
         return (
-            f"It puts {percent(1 - wrong)} of rows in the right class; "
+            f"The model puts {percent(1 - wrong)} of rows in the right class; "
             f"always guessing the commonest gets {percent(1 - guessed)}."
         )
-    explained = run.score("forest", "r_squared")
-    if explained is None or explained <= 0:
+    explained = run.score("model", "r_squared")
+    if explained is None:
         return ""
-    return f"It explains {percent(explained, 0)} of the variance."
+    return f"The model explains {percent(explained, 0) if explained > 0 else 'none'} of the variance."
+
+
+def _rows(run: RunFolder) -> str:
+    rows, uses = run.summary["rows"], {"train": "to train", "validation": "to validate", "test": "to test"}
+    parts = [f"{rows[part]:,} {use}" for part, use in uses.items() if rows[part]]
+    if run.part == "cross_validation" or len(parts) == 1:
+        return ""
+    return f"The run uses {count(run.rows_used, 'row')}: {listing(parts)}."
 
 
 def _provenance(run: RunFolder) -> str:
-    if run.summary["headline"]["optimistic"]:
-        key = "split.test" if run.part == "validation" or run.search.get("folds") else "split.validation"
-        remedy = f"Hold rows out with {key} for a figure that took no part in the choice."
-        return f"Measured on the {run.scored_rows} that chose the settings, so new rows may fare worse. {remedy}"
-    if run.part == "oob":
-        return f"Measured on {run.scored_rows}, each predicted only by trees that never saw it."
-    latest = f", the latest by {quote(run.data['time'])}," if run.data.get("time") else ""
-    weighted = f" Rows are weighted by {quote(run.data['weight'])}." if run.data.get("weight") else ""
-    return f"Measured on {run.scored_rows}{latest} that took no part in fitting or in choosing the settings.{weighted}"
-
-
-def _settings(run: RunFolder) -> Finding:
-    shown = dict.fromkeys(["numvars", "lsize", *run.swept])
-    answer = ", ".join([count(run.final["iterations"], "tree"), *(f"{key} {plain(run.final[key])}" for key in shown)])
-    lsize = run.final["lsize"]
-    numvars, predictors = run.final["numvars"], len(run.summary["predictors"])
-    tried = "every predictor" if numvars >= predictors else f"{numvars:,} of {predictors:,} predictors"
-    gloss = f"Each split tries {tried}" + (f", and a node needs {2 * lsize:,} rows to split." if lsize > 1 else ".")
-    if not run.swept:
-        return Finding("Settings", answer, gloss)
-    others = max(0, len(run.summary["ties"]) - 1)
-    ties = {0: "no other ties", 1: "1 other ties"}.get(others, f"{others:,} others tie")
-    how = "The cheapest that ties with the best" if run.search["rule"] == "simplest" else "The best"
-    where = PART_NAMES[run.search["choose_on"]]
-    choice = f"{how} of {count(len(run.settings), 'setting')} on {where} rows; {ties} with it."
-    return Finding("Chosen settings", answer, sentences(gloss, choice))
-
-
-def _tuning(run: RunFolder) -> Finding:
-    outcome = run.outcome_against("default_forest")
-    if run.swept:
-        question = "Did tuning matter?"
-        answers = {"better": "Yes, it helped", "worse": "No, untuned is better", "level": "No clear gain"}
-        if outcome == "better" and run.summary["headline"]["optimistic"]:
-            answers["better"] = "Perhaps: it helped on these rows"
-    else:
-        question = "Only one setting was tried. Is it better than the default?"
-        answers = {"better": "Yes", "worse": "No, it is worse", "level": "No clear difference"}
-    detail = _comparison(run, "default_forest", f"An untuned forest of {count(run.untuned_trees, 'tree')}")
-    return Finding(question, answers.get(outcome, "Cannot tell"), detail, outcome)
-
-
-def _linear(run: RunFolder) -> Finding:
-    outcome = run.outcome_against("linear")
-    answers = {
-        "better": "No, the forest is better",
-        "worse": "Yes, the linear model is better",
-        "level": "Yes, as far as these rows show",
-    }
-    detail = _comparison(run, "linear", "Logistic regression" if run.classes else "Linear regression")
-    squared = run.task.squared_metric  # choosing settings by the error rate flatters it too much
-    # Neither a wide interval nor a lucky draw of held-out rows may pass off a far worse model as an equal.
-    if outcome == "level" and _linear_trails(run, run.summary["metric"], run.part):
-        answers["level"] = "Too uncertain to tell"
-    elif outcome == "level" and not run.data.get("time") and _linear_trails(run, squared, "oob"):
-        answers["level"] = "On these rows only"
-        theirs, ours = (METRICS[squared].show(run.score(model, squared, "oob")) for model in ("linear", "forest"))
-        detail += (
-            f" On the training rows its cross-validated {METRICS[squared].label} is {theirs}, "
-            f"against {ours} for the forest out of bag."
+    is_optimistic = run.summary["headline"]["optimistic"]
+    if outer := run.details["outer"]:
+        return (
+            f"The whole search was repeated in {outer['folds']} outer folds × {count(outer['repeats'], 'repeat')}, so "
+            f"each of the {count(run.rows_used, 'row')} is scored by a model that was fitted and chosen without it. "
+            "The figure and its interval are for that procedure, whose choice may differ from fold to fold."
         )
-    return Finding("Would a linear model do as well?", answers.get(outcome, "Cannot tell"), detail, outcome)
+    if run.part == "cross_validation":
+        chose = ", which also chose the model" * is_optimistic
+        return f"The figure is pooled over the {run.search['folds']} folds of split.folds{chose}."
+    if is_optimistic:
+        return f"The figure is from the {run.scored_rows} that chose the model."
+    if run.part == "oob":
+        return f"The figure is from {run.scored_rows}, each predicted by a model that never saw it."
+    latest = f", the latest by {quote(run.data['time'])}," if run.data["is_by_time"] else ""
+    return f"The figure is from {run.scored_rows}{latest} that took no part in fitting or choosing the model."
 
 
-def _linear_trails(run: RunFolder, metric: str, part: str) -> bool:
-    ours, theirs = run.score("forest", metric, part), run.score("linear", metric, part)
-    if ours is None or theirs is None:
-        return False
-    ours, theirs = METRICS[metric].as_loss(ours), METRICS[metric].as_loss(theirs)
-    return theirs - ours > NOTABLE_GAP * theirs
+def _weights(run: RunFolder) -> str:
+    return f"Rows are weighted by {quote(run.data['weight'])}." if run.data.get("weight") else ""
 
 
-def _comparison(run: RunFolder, model: str, name: str) -> str:
-    metric, theirs, outcome = run.metric, run.score(model), run.outcome_against(model)
-    if theirs is None:
-        return f"{name} has no score on these rows."
-    opening = f"{name} scores {metric.show(theirs)}"
-    if outcome == "unknown":
-        return f"{opening}; there are too few rows for an interval on the difference."
-    gap, unit = run.summary["differences"][model], " points" * metric.is_share
-    if gap["low"] == gap["high"] == 0:
-        return f"{opening}, exactly as this forest does."
-    # Spoken as a lead, so that the figure is positive whichever model has it.
-    sign = -1 if gap["value"] <= 0 else 1
-    low, high = (metric.show_gap(end) for end in sorted([sign * gap["low"], sign * gap["high"]]))
-    size = f"{metric.show_gap(abs(gap['value']))}{unit} (95% interval {low} to {high})"
-    chance = ", which could be chance" * (outcome == "level")
-    if metric.higher_is_better or metric.is_share or abs(gap["value"]) >= theirs:
-        return f"{opening}. This forest is {'ahead' if sign < 0 else 'behind'} by {size}{chance}."
-    change = f"{percent(abs(gap['value']) / theirs)} {'lower' if sign < 0 else 'higher'}"
-    return f"{opening}. This forest's error is {change}: a gap of {size}{chance}."
+def _refit(run: RunFolder) -> str:
+    return "The saved model was then fitted again on every row." * run.is_refitted

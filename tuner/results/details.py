@@ -13,7 +13,7 @@ LIBRARIES = ("forest-tuner", "numpy", "numba", "pandas", "scipy", "scikit-learn"
 
 
 def gather_details(findings: Findings) -> dict[str, Any]:
-    config = findings.config
+    config, plan = findings.config, findings.problem.plan
     return {
         "format": FORMAT,
         "name": config.name,
@@ -22,6 +22,7 @@ def gather_details(findings: Findings) -> dict[str, Any]:
         "versions": _versions(),
         "notes": findings.notes,
         "data": _data(findings.table, config) | {"profiles": findings.profiles},
+        "origins": len(plan.folds) if plan.is_by_time and plan.fold is not None else 0,
         **findings.evaluation.details(),
         **{key: value for fit in findings.models.fits for key, value in fit.details.items()},
         "choices": findings.models.choices() | {"data": {"predictors": findings.table.recipe["predictors"]}},

@@ -9,6 +9,7 @@ from tuner.compare import compare
 from tuner.errors import UserError
 
 ODD_NAME = "<script>[red]年:smile:"
+QUICK = {"split": {"outer": 0}, "tuning": {"models": ["forest"]}, "final": {"rows": "train"}}
 
 
 def customers(rows, seed):
@@ -34,6 +35,7 @@ def tuned(tmp_path_factory):
     def make(name, frame=None, data=None, **config):
         if not (root / name).exists():
             config = {"forest": {"iterations": 30, "numvars": 2, "lsize": 5}, "baseline": {"iterations": 10}} | config
+            config |= {section: usual | config.get(section, {}) for section, usual in QUICK.items()}
             frame = customers(500, 1) if frame is None else frame
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr("tuner.pipeline.write_report", lambda folder: folder / "report.html")
@@ -74,6 +76,14 @@ def test_the_better_run_is_named_whichever_comes_first(full, blind):
     assert compare(blind, full).verdict.differences["auc"].low > 0
 
 
+def test_the_chosen_models_are_compared_whatever_their_kind(full, tuned):
+    boosted = tuned("boosted", tuning={"models": ["boosting"]})
+    assert_paired_on_shared_rows(full, boosted)
+    assert "A's model is a random forest, and B's is gradient boosting" in " ".join(
+        compare(full, boosted).text().split()
+    )
+
+
 def test_the_text_shows_what_differs_with_names_literal(full, blind):
     text = " ".join(compare(full, blind).text().split())
     for expected in ("data.exclude", f"Only A uses “{ODD_NAME}”", f"“{ODD_NAME}” leads in A", "same settings"):
@@ -82,7 +92,7 @@ def test_the_text_shows_what_differs_with_names_literal(full, blind):
 
 def test_a_run_against_itself(full):
     comparison = compare(full, full)
-    assert comparison.verdict.answer == "The two forests predict exactly the same"
+    assert comparison.verdict.answer == "The two models predict exactly the same"
     assert "The configs are the same." in comparison.text()
 
 

@@ -10,7 +10,8 @@ import pytest
 import tuner
 
 SMALL = {"iterations": 30, "numvars": [1, 2], "lsize": [1, 5]}
-QUICK = {"baseline": {"iterations": 30}, "quiet": True}
+QUICK = {"baseline": {"iterations": 30}, "split": {"outer": 0}, "quiet": True}
+FOREST_ALONE = {"models": ["forest"]}
 
 
 def tuned(factory, frame, **options):
@@ -34,7 +35,7 @@ def two_classes(tmp_path_factory, hostile_names):
     is_event = frame[hostile_names[:3]].sum(axis=1) + random.normal(size=400) > 1
     frame["<i>y</i>"] = np.where(is_event, "=yes", "<no>")
     report = {"title": "</title><h1>Title", "predictors": [*hostile_names, "level"]}
-    options = {"data": {"weight": "weight"}, "forest": SMALL, "report": report}
+    options = {"data": {"weight": "weight"}, "forest": SMALL, "tuning": FOREST_ALONE, "report": report}
     return tuned(tmp_path_factory, frame, target="<i>y</i>", **options)
 
 
@@ -51,7 +52,7 @@ def regression(tmp_path_factory):
         target="price",
         data={"transform": "log"},
         forest=SMALL | {"depth": [0, 3], "replace": [True, False]},
-        tuning={"select_predictors": True},
+        tuning=FOREST_ALONE | {"select_predictors": True},
         report={"importance": ["impurity", "mean_gain"], "importance_floor": 0.4, "predictors": ["weekend", "a"]},
     )
 
@@ -63,11 +64,31 @@ def many_classes(tmp_path_factory):
     index = np.arange(520) % 26
     frame = pd.DataFrame({"x": index + random.normal(size=520), "z": random.normal(size=520)})
     frame["letter"] = [f"The class of the letter {chr(65 + place)}" for place in index]
-    options = {"split": {"validation": 0}, "forest": {"iterations": 30, "numvars": 1, "lsize": 2}}
-    return tuned(tmp_path_factory, frame, target="letter", **options)
+    options = {"split": {"validation": 0, "outer": 0}, "forest": {"iterations": 30, "numvars": 1, "lsize": 2}}
+    return tuned(tmp_path_factory, frame, target="letter", tuning=FOREST_ALONE, **options)
 
 
-@pytest.fixture(params=["two_classes", "regression", "many_classes"])
+@pytest.fixture(scope="session")
+def blended(tmp_path_factory):
+    """Every kind of model, of which no one suits the table alone, scored in outer folds."""
+    random = np.random.default_rng(4)
+    frame = pd.DataFrame(random.normal(size=(240, 3)), columns=list("abc"))
+    frame["y"] = 2 * frame["a"] + 3 * (frame["b"].abs() > 1) + random.normal(size=240) > 1
+    options = {"split": {"outer": 2, "repeats": 2}, "forest": SMALL, "report": {"predictors": ["a"]}}
+    return tuned(tmp_path_factory, frame, target="y", **options)
+
+
+@pytest.fixture(scope="session")
+def drifting(tmp_path_factory):
+    """A forest alone on a steep trend, which it cannot follow."""
+    random = np.random.default_rng(5)
+    frame = pd.DataFrame({"day": pd.date_range("2021-01-01", periods=400), "x": random.normal(size=400)})
+    frame["sales"] = np.arange(400) ** 2 / 400 + frame["x"] + random.normal(size=400)
+    options = {"data": {"time": "day"}, "forest": SMALL, "tuning": FOREST_ALONE, "report": {"predictors": ["x"]}}
+    return tuned(tmp_path_factory, frame, target="sales", **options)
+
+
+@pytest.fixture(params=["two_classes", "regression", "many_classes", "blended", "drifting"])
 def any_run(request):
     return request.getfixturevalue(request.param)
 

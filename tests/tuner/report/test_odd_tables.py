@@ -13,6 +13,7 @@ from tuner.report.sections.effects import effects
 
 LARGEST = np.finfo(float).max
 QUICK = {"forest": {"iterations": 20, "numvars": 2, "lsize": 2}, "baseline": {"iterations": 20}, "quiet": True}
+QUICK |= {"split": {"outer": 0}, "tuning": {"models": ["forest"]}}
 ROWS = 400
 
 

@@ -91,14 +91,14 @@ def test_a_tree_says_which_rows_go_each_way(regression, split, tests):
     assert list(tree(run).blocks[0].numbers["test"][1:]) == tests
 
 
-def test_every_score_of_the_forest_has_its_interval(any_run):
+def test_every_score_of_the_chosen_model_has_its_interval(any_run):
     run = RunFolder(any_run)
     intervals, headline = run.details["intervals"], run.summary["headline"]
     assert {metric: each["value"] for metric, each in intervals.items()} == pytest.approx(
-        run.summary["scores"]["forest"][run.part]
+        run.summary["scores"]["model"][run.part]
     )
     assert all(each["low"] <= each["value"] <= each["high"] for each in intervals.values())
-    for end, (label, *entries) in zip(("low", "high"), scores(run).blocks[0].rows[2:4], strict=True):
+    for end, (label, *entries) in zip(("low", "high"), scores(run).blocks[-1].rows[2:4], strict=True):
         assert label.endswith(f"95% {end}")
         assert run.metric.show(headline[end], 4) in entries
 
@@ -172,9 +172,35 @@ def test_the_models_are_those_in_the_runs_files(two_classes):
     run = RunFolder(two_classes)
     for table in (run.summary["scores"], run.summary["differences"]):
         table["naive_forecast"] = table.pop("linear")
-    section = scores(run)
-    table, chart = section.blocks
-    assert "the naive forecast" in section.lead
+    chart, table = scores(run).blocks
     assert "the naive forecast" in chart.reading
     assert "Naive forecast" in chart.plot.names
     assert {"Naive forecast", "Linear model"} & {row[0] for row in table.rows} == {"Naive forecast"}
+
+
+def test_repeats_of_a_cross_validation_give_charts_that_agree_with_the_summary(blended):
+    run = RunFolder(blended)
+    entries = charts(run)["confusion"].numbers
+    assert entries["rows"].sum() == pytest.approx(240)
+    wrong = entries.loc[entries["actual"] != entries["predicted"], "rows"].sum()
+    assert wrong / 240 == pytest.approx(run.score("model", "error_rate"))
+
+
+def test_the_blend_and_the_rounds_are_those_of_the_run(blended):
+    run = RunFolder(blended)
+    found, fitted = charts(run), run.table("models.csv")
+    candidates, rounds = found["blend"].numbers, found["rounds"].numbers
+    weights = candidates.groupby(candidates["candidate"].str.startswith("Boosting"))["weight"].sum()
+    assert weights[True] == pytest.approx(run.summary["model"]["weights"].get("boosting", 0))
+    assert weights.sum() == pytest.approx(1)
+    assert candidates["candidate"].is_unique
+    assert sorted(rounds.query("chosen == 1")["rounds"]) == sorted(fitted.query("model == 'boosting'")["rounds"])
+
+
+def test_the_errors_by_period_add_up_to_the_headline(drifting):
+    run = RunFolder(drifting)
+    test = charts(run)["periods"].numbers.query("part == 'test'")
+    for model, column in (("model", "rmse"), ("naive", "naive_rmse")):
+        assert np.average(test[column] ** 2, weights=test["rows"]) ** 0.5 == pytest.approx(run.score(model))
+    assert {"from": test["from"].iloc[0], "to": test["to"].iloc[-1]} == run.summary["periods"]["test"]
+    assert "rolling origins" in next(section.lead for section in sections(run) if section.anchor == "time")

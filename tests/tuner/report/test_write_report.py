@@ -7,6 +7,7 @@ from PIL import Image
 
 from tuner.errors import UserError
 from tuner.report import page, write_report
+from tuner.run_format import FORMAT
 
 
 def test_each_chart_is_saved_three_ways(any_run):
@@ -62,7 +63,7 @@ def test_a_folder_that_is_no_run(tmp_path):
 
 def test_a_later_format(regression, edited):
     with pytest.raises(UserError, match="later release"):
-        write_report(edited(regression, details=lambda details: details.update(format=2)))
+        write_report(edited(regression, details=lambda details: details.update(format=FORMAT + 1)))
 
 
 @pytest.mark.parametrize("name", ["details.json", "predictions.csv", "settings.csv", "importance.csv"])

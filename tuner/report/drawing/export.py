@@ -61,6 +61,8 @@ def _hover(plot: Plot, figure: Figure) -> list[list[float]]:
     axes = figure.axes[0]
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
     match plot:
+        case XYPlot() if len(plot.hover_y):
+            boxes = np.broadcast_arrays(plot.hover, plot.hover_y, plot.hover, plot.hover_y)
         case XYPlot() if len(plot.hover):
             scale = axes.xaxis.get_transform()
             places = scale.transform(np.asarray(plot.hover, float))

@@ -101,7 +101,7 @@ def _rule(axes: Axes, series: Series) -> Artist:
 
 def _draw_rows(figure: Figure, axes: Axes, plot: RowPlot) -> None:
     rows, bars = np.arange(len(plot.names)), [series for series in plot.series if series.style == "bars"]
-    pitch = float(np.clip(HEIGHT / len(rows), max(11.5, 5 * len(bars) + 4), 34))
+    pitch = float(np.clip(HEIGHT / len(rows), max(11.5, 5 * len(bars) + 4), plot.row_height))
     thickness = min(0.7 / max(1, len(bars)), 15 / pitch)  # in rows
     offsets = iter(thickness * (np.arange(len(bars)) - len(bars) / 2))
     entries = []

@@ -18,7 +18,7 @@ def in_handy_units(plot: Plot) -> Plot:
             x, x_unit = _rescaled(plot.x, [series.x for series in plot.series])
             y, y_unit = _rescaled(plot.y, [part for one in plot.series for part in (one.y, one.low, one.high)])
             series = [_divided(one, x_unit, y_unit, y_unit) for one in plot.series]
-            return XYPlot(x, y, series, np.divide(plot.hover, x_unit))
+            return XYPlot(x, y, series, np.divide(plot.hover, x_unit), np.divide(plot.hover_y, y_unit))
         case RowPlot():
             x, unit = _rescaled(plot.x, [part for one in plot.series for part in (one.x, one.low, one.high)])
             return replace(plot, x=x, series=[_divided(one, unit, 1, unit) for one in plot.series])

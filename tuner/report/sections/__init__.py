@@ -6,15 +6,18 @@ from tuner.report.sections.classification import classification
 from tuner.report.sections.data import data
 from tuner.report.sections.effects import effects
 from tuner.report.sections.importance import importance
+from tuner.report.sections.models import models
+from tuner.report.sections.periods import periods
 from tuner.report.sections.regression import regression
 from tuner.report.sections.reproduce import reproduce
 from tuner.report.sections.scores import scores
 from tuner.report.sections.tree import tree
 from tuner.report.sections.tuning import tuning
 
+# In the page's order. To add one, write a function from a run folder to a `PageSection`, and list it here.
+SECTIONS = (tuning, importance, models, periods, scores, classification, regression, effects, tree, data, reproduce)
+
 
 def sections(run: RunFolder) -> list[PageSection]:
-    """In the order of a reviewer's questions. A section with nothing to show is left out."""
-    errors = [classification if run.classes else regression] if len(run.scored.actual) else []
-    built = (build(run) for build in [scores, tuning, *errors, importance, effects, tree, data, reproduce])
-    return [section for section in built if section.blocks]
+    """A section gives None, or no blocks, where the run has nothing for it."""
+    return [section for build in SECTIONS if (section := build(run)) and section.blocks]

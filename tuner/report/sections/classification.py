@@ -17,8 +17,10 @@ MOST_CLASSES = 30
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
-def classification(run: RunFolder) -> PageSection:
+def classification(run: RunFolder) -> PageSection | None:
     scored = run.scored
+    if not run.classes or not len(scored.actual):
+        return None
     matrix = counting.confusion(scored.actual, scored.predicted, scored.weight, len(run.classes))
     sizes = matrix.sum(axis=1)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])
@@ -36,6 +38,7 @@ def classification(run: RunFolder) -> PageSection:
     absent = [name for name, size in zip(run.classes, sizes, strict=True) if size == 0]
     lead = sentences(
         f"All of this is measured on the {run.scored_rows}.",
+        "Counts are averaged over the repeats." * (scored.repeated_row is not None),
         "Counts are weighted, and scaled to add up to that number." * bool(run.data.get("weight")),
         f"The charts show the {MOST_CLASSES} commonest classes." * (len(shown) < len(sizes)),
         f"None of these rows is {names(absent)}, so recall and AUC are undefined there." if absent else "",
@@ -84,7 +87,7 @@ def _by_class(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
     name = quote(run.classes[index])
     reading = sentences(
         f"Of all the classes, the hardest to find is {name}." * (run.event is None and bool(recall[index] < 1)),
-        f"The forest finds {percent(recall[index])} of the rows that are {name} (recall).",
+        f"The model finds {percent(recall[index])} of the rows that are {name} (recall).",
         f"When it says {name}, it is right {percent(precision[index])} of the time (precision)."
         if precision[index] >= 0
         else f"It never says {name}, so that precision is undefined.",
@@ -170,7 +173,7 @@ def _calibration(run: RunFolder) -> Chart:
     else:
         stated, happened = scored.probabilities[:, run.event], scored.actual == run.event
         labels = f"Predicted probability of {run.class_label(run.event)}", "Share of rows where it happened"
-    numbers = counting.calibration(stated, happened, scored.weight)
+    numbers = counting.calibration(stated, happened, scored.weight, scored.repeated_row)
     x, y = numbers["predicted"], numbers["observed"]
     gaps = (y - x).abs()
     widest = numbers.loc[gaps.idxmax()]

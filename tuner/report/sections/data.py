@@ -12,8 +12,8 @@ MOST_PREDICTORS = 300
 ROLES = {
     "id": "Identifies rows in the predictions",
     "weight": "Weights the rows, in fitting and in every figure",
-    "group": "Keeps rows together in the split, the bootstrap and the intervals",
-    "time": "Orders the rows, so that the latest are held out",
+    "group": "Says which rows belong together",
+    "time": "Orders the rows in time",
 }
 
 
@@ -36,7 +36,7 @@ def _rows(run: RunFolder) -> TextTable:
         f"Of {count(rows['read'], 'row')} read, {rows['dropped']:,} had to be dropped."
         if rows["dropped"]
         else f"All {count(rows['read'], 'row')} were used.",
-        "After scoring, the saved model was fitted again on every row used." * (run.details["final"]["rows"] == "all"),
+        "After scoring, the saved model was fitted again on every row used." * run.is_refitted,
     )
     body = [[step, f"{amount:,}", percent(amount / rows["read"])] for step, amount in steps]
     return TextTable("Rows", reading, ["Step", "Rows", "Share"], body)

@@ -45,7 +45,7 @@ def importance(run: RunFolder) -> PageSection:
     charts = [_chart(run, measure, floor) for measure in measures]
     charted = {name for chart in charts for name in chart.numbers["predictor"]}
     lead = sentences(
-        "Importance says what this forest leans on, not what causes the outcome.",
+        "Importance says what this model leans on, not what causes the outcome.",
         "Each chart puts its top predictor at 100%",
         f"and leaves out those under {percent(floor, 0)}." if floor else "and ranks the rest against it.",
         f"All {len(run.importance):,} predictors are in importance.csv."

@@ -11,7 +11,9 @@ from tuner.report.plots import BLUE, GREY, INK, RED, Axis, Chart, Heatmap, Serie
 from tuner.words import number, percent
 
 
-def regression(run: RunFolder) -> PageSection:
+def regression(run: RunFolder) -> PageSection | None:
+    if run.classes or not len(run.scored.actual):
+        return None
     original = f", not in the original units of {quote(run.summary['target'])}" * (run.data["transform"] != "none")
     lead = (
         f"All of this is measured on the {run.scored_rows}, in units of {run.target}{original}. "
@@ -54,7 +56,7 @@ def _residuals(run: RunFolder) -> Chart:
     for own in (group == index for index in range(group.max() + 1)):
         weight = scored.weight[own]
         means = [np.average(values[own], weights=weight) for values in (scored.predicted, residual)]
-        records.append([*means, *counting.quantiles(residual[own], weight, [0.05, 0.95]), own.sum()])
+        records.append([*means, *counting.quantiles(residual[own], weight, [0.05, 0.95]), round(weight.sum())])
     numbers = pd.DataFrame(records, columns=["predicted", "mean_residual", "p05", "p95", "rows"])
     x, mean = numbers["predicted"], numbers["mean_residual"]
     series = [
@@ -64,7 +66,7 @@ def _residuals(run: RunFolder) -> Chart:
     ]
     widths = numbers["p95"] - numbers["p05"]
     reading = (
-        f"An unbiased forest stays on zero. The mean residual is {number(mean.iloc[0], 2)} for the lowest predictions "
+        f"An unbiased model stays on zero. The mean residual is {number(mean.iloc[0], 2)} for the lowest predictions "
         f"and {number(mean.iloc[-1], 2)} for the highest. The band is {number(widths.iloc[0], 2)} wide at the low end "
         f"and {number(widths.iloc[-1], 2)} at the high end."
     )
@@ -80,7 +82,7 @@ def _residual_sizes(run: RunFolder) -> Chart:
     half, most = counting.quantiles(np.abs(residual), weight, [0.5, 0.9])
     reading = sentences(
         f"Half the predictions miss by {number(half)} or less, and nine in ten by {number(most)} or less.",
-        f"The forest predicts too high for {percent(np.average(residual < 0, weights=weight), 0)} of rows.",
+        f"The model predicts too high for {percent(np.average(residual < 0, weights=weight), 0)} of rows.",
         _outside(weight.sum() * (1 - shares.sum())),
     )
     series = [Series("", "steps", BLUE, edges, shares), Series("", "rule", INK, [0])]

@@ -16,10 +16,14 @@ STAGES = {
     "numvars": "Sweeping the other settings",
     "encode": "Ranking the columns",
     "checks": "Checking the table",
-    "scoring": "Scoring the final forest",
+    "scoring": "Scoring the tuned forest",
     "save": "Saving the run",
     "selection": "Selecting predictors",
-    "final": "Fitting the final forest",
+    "final": "Fitting the tuned forest",
+    "boosting": "Boosting",
+    "blend": "Choosing the blend",
+    "outer": "Scoring, with any outer folds",
+    "refit": "Making the saved model",
     "baselines": "Baselines",
     "importance": "Importance",
 }
@@ -46,8 +50,12 @@ def reproduce(run: RunFolder) -> PageSection:
         _config(run),
     ]
     lead = (
-        "Running tuner tune on this run's config.yaml, with the same data, gives the same numbers. Other packages "
-        "draw other random numbers, so with the settings below expect close figures, not equal ones."
+        "Running tuner tune on this run's config.yaml, with the same data, gives the same numbers. The calls for "
+        "other packages give the tuned forest"
+        + ", not the chosen model"
+        * (run.kind != "forest")
+        + ". They draw other "
+        "random numbers, so expect close figures, not equal ones."
     )
     return PageSection("reproduce", "To reproduce", lead, blocks)
 
@@ -108,7 +116,7 @@ def _stata(run: RunFolder) -> Listing:
         *["Its out-of-bag error is a mean absolute error, not an RMSE."] * (not run.classes),
         "Its importance is the mean gain per split (mean_gain here).",
     ]
-    return Listing("In Stata's rforest", code, remarks + _lacks(run, {"depth", "variance"}))
+    return Listing("The forest in Stata's rforest", code, remarks + _lacks(run, {"depth", "variance"}))
 
 
 def _ranger(run: RunFolder) -> Listing:
@@ -130,7 +138,7 @@ def _ranger(run: RunFolder) -> Listing:
         *["y must be a factor."] * bool(run.classes),
         *_lacks(run, {*spelling, *sampling, "combine"}, has_entropy=False),
     ]
-    return Listing("In R's ranger", _call("ranger", lines), remarks)
+    return Listing("The forest in R's ranger", _call("ranger", lines), remarks)
 
 
 def _scikit_learn(run: RunFolder) -> Listing:
@@ -155,7 +163,9 @@ def _scikit_learn(run: RunFolder) -> Listing:
         *_lacks(run, set(spelling)),
     ]
     return Listing(
-        "In scikit-learn", _call(estimator, [f"{name}={value!r}" for name, value in arguments.items()]), remarks
+        "The forest in scikit-learn",
+        _call(estimator, [f"{name}={value!r}" for name, value in arguments.items()]),
+        remarks,
     )
 
 

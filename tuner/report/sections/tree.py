@@ -19,8 +19,10 @@ SIDES = ("left", "right")
 def tree(run: RunFolder) -> PageSection:
     root = run.details.get("tree")
     lead = (
-        f"The forest combines {count(run.final['iterations'], 'tree')}, each grown on its own random draw of rows and "
-        "predictors. This is the first, to show how they work; it is not a summary of the forest."
+        f"The tuned forest combines {count(run.final['iterations'], 'tree')}, each grown on its own random draw of "
+        "rows and predictors. This is the first, to show how they work; it is not a summary of the forest."
+        + " The forest is no part of the chosen model."
+        * ("forest" not in run.summary["model"]["weights"])
     )
     return PageSection("tree", "One tree", lead, [_chart(run, root)] if root else [])
 

@@ -22,15 +22,12 @@ AXIS_LABELS = {
 
 def tuning(run: RunFolder) -> PageSection:
     where = PART_NAMES[run.search["choose_on"]]
-    folds = (
-        f", pooled over {run.search['folds']} folds (out-of-bag curves are the last fold's)"
-        if run.search.get("folds")
-        else ""
-    )
+    has_folds = run.search.get("folds") or run.details["origins"]
+    folds = f", pooled over {run.choosing_rows} (out-of-bag curves are the last one's)" * bool(has_folds)
     trees = run.settings["trees"]
     sizes = "up to " * (trees.nunique() > 1) + count(trees.max(), "tree")
     lead = sentences(
-        "The number of trees was swept first.",
+        "The forest's number of trees was swept first.",
         f"Then {count(len(run.settings), 'setting')} of {listing(run.swept)} were compared by "
         f"{where} {run.metric.label}{folds}, with {sizes} each."
         if run.swept
@@ -39,7 +36,7 @@ def tuning(run: RunFolder) -> PageSection:
         "Ties are judged row by row, which is sharper than the band." * bool(run.swept),
     )
     charts = [*_iterations(run), *_settings(run), *_selection(run), *_costs(run)]
-    return PageSection("tuning", "Tuning", lead, charts, run.details.get("notes") or [])
+    return PageSection("tuning", "Tuning the forest", lead, charts, run.details.get("notes") or [])
 
 
 def _iterations(run: RunFolder) -> Iterator[Chart]:
@@ -69,7 +66,7 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
         if elbow
         else "No elbow was found." * (len(known) > 1),
         f"The limit of many trees is about {show(limit)}." if limit is not None else "",
-        f"The final forest has {count(run.final['iterations'], 'tree')}.",
+        f"The tuned forest has {count(run.final['iterations'], 'tree')}.",
     )
     plot = XYPlot(
         _number_axis("Number of trees", numbers["iterations"]), _error_axis(run), series, numbers["iterations"]
@@ -189,7 +186,7 @@ def _passed_over(run: RunFolder, trees: float, subject: str) -> str:
 
 
 def _selection(run: RunFolder) -> Iterator[Chart]:
-    if not (run.path / "selection.csv").exists():
+    if not run.has("selection.csv"):
         return
     table = run.table("selection.csv").sort_values("predictors")
     numbers = table.filter(["predictors", "error", "error_low", "error_high", "chosen"])
