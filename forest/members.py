@@ -11,7 +11,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from forest.prediction import predict, sum_leaves
-from forest.trees import Trees, level_slots, level_starts, output_count
+from forest.trees import Trees, level_slots, level_starts, output_count, require_columns
 
 type Link = Literal["identity", "log", "logistic", "softmax"]
 
@@ -172,6 +172,8 @@ class LinearMember(_AdditiveMember):
         A numeric column's whole term where its value is missing.
     levels : ndarray of shape (slots, outputs)
         For each categorical column in turn, the term of a missing value, of each level, then of a level never seen.
+    means : ndarray of shape (columns, outputs)
+        Each column's mean term over the training rows, from which its contribution is measured.
     weight : float, default=1.0
         The member's share of the model.
     """
@@ -185,6 +187,7 @@ class LinearMember(_AdditiveMember):
     slopes: np.ndarray
     missing: np.ndarray
     levels: np.ndarray
+    means: np.ndarray
 
     @staticmethod
     def shapes(level_counts: np.ndarray, outputs: int) -> dict[str, tuple[int, ...]]:
@@ -198,6 +201,7 @@ class LinearMember(_AdditiveMember):
             "slopes": (columns, outputs),
             "missing": (columns, outputs),
             "levels": (int(level_starts(level_counts)[-1]), outputs),
+            "means": (columns, outputs),
         }
 
     def __post_init__(self) -> None:
@@ -224,8 +228,7 @@ class LinearMember(_AdditiveMember):
 
     def raw_scores(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
         """The scores before the link, of shape (rows, outputs), for a matrix of shape (rows, columns)."""
-        if values.ndim != 2 or values.shape[1] != len(self.level_counts):
-            raise ValueError(f"the model needs rows of {len(self.level_counts)} values, not an array of {values.shape}")
+        require_columns(values, self.level_counts)
         scores, step = np.empty((len(values), len(self.base))), 1 + _TERMS_AT_A_TIME // self.slopes.size
         for first in range(0, len(values), step):
             scores[first : first + step] = self.base + self.terms(values[first : first + step]).sum(axis=1)

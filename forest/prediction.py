@@ -11,7 +11,7 @@ from forest.sampling import in_bag
 from forest.settings import Grid, Settings
 from forest.tally import Tally, TargetRange, channel_count, mean_predictions
 from forest.threads import in_order
-from forest.trees import Trees
+from forest.trees import Trees, require_columns
 lazy from forest.dataset import Dataset
 
 _NONE_DRAWN = np.zeros((0, 0), bool)
@@ -191,8 +191,7 @@ def _add_trees(trees: Trees, block: range, values: np.ndarray, sums: Sums, threa
 
 def _for_parts(work: Callable[[slice], None], trees: Trees, n_trees: int, values: np.ndarray, threads: int) -> None:
     """Share the rows evenly among the threads, in parts of bounded size."""
-    if values.ndim != 2 or values.shape[1] != len(trees.level_counts):
-        raise ValueError(f"the forest needs rows of {len(trees.level_counts)} values, not an array of {values.shape}")
+    require_columns(values, trees.level_counts)
     rows = len(values)
     threads = max(1, min(threads, rows * n_trees // _WALKS_FOR_A_THREAD))
     waves = 1 + max(rows * n_trees // _MOST_WALKS, values.size // _MOST_VALUES) // threads

@@ -21,6 +21,11 @@ def level_slots(levels: np.ndarray, level_counts: np.ndarray, columns: np.ndarra
     return bounded.astype(np.int32) + (level_starts(level_counts)[columns] + 1).astype(np.int32)
 
 
+def require_columns(values: np.ndarray, level_counts: np.ndarray) -> None:
+    if values.ndim != 2 or values.shape[1] != len(level_counts):
+        raise ValueError(f"the model needs rows of {len(level_counts)} values, not an array of {values.shape}")
+
+
 def output_count(n_classes: int) -> int:
     """How many numbers a prediction needs: the second of two classes' probability gives the first's."""
     return n_classes if n_classes > 2 else 1
@@ -135,15 +140,19 @@ class Trees:
         ValueError
             If the trees come from a model file of format 1, which holds no weights.
         """
-        if len(self.leaf_weights) == 0:
-            raise ValueError(
-                "This model was saved in format 1, which lacks the training weight of each node. Tune or fit it again."
-            )
+        self.require_weights()
         own = slice(self.starts[tree], self.starts[tree + 1])
         nodes, weights = self.nodes[own].copy(), self.leaf_weights[own].astype(np.float64)
         values = np.zeros((len(nodes), self.n_outputs))
         fill_in_splits(nodes, weights, values)
         return weights, values
+
+    def require_weights(self) -> None:
+        """Raise ValueError if the trees come from a model file of format 1, which holds no weights."""
+        if len(self.leaf_weights) != len(self.nodes):
+            raise ValueError(
+                "This model was saved in format 1, which lacks the training weight of each node. Tune or fit it again."
+            )
 
     def column_totals(self, per_use: np.ndarray) -> np.ndarray:
         """Add up a number for each of `uses`, by column."""

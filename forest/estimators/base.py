@@ -17,6 +17,7 @@ from forest.estimators.inputs import matrices, row_weights, training_matrix
 from forest.estimators.parameters import check_parameters, seed_from, settings_of
 from forest.growth import fit
 from forest.importance import MEASURES, importances
+from forest.members import ForestMember
 from forest.prediction import apply, predict, staged_predictions, staged_tallies
 from forest.settings import Settings
 from forest.trees import Trees
@@ -173,6 +174,9 @@ class BaseForest(TreeEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "trees_" in vars(self)
+
+    def _member(self) -> ForestMember:
+        return ForestMember(self.trees_)
 
     def _predict_matrix(self, values: np.ndarray) -> np.ndarray:
         return predict(self.trees_, values, self._threads)

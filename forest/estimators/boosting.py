@@ -15,7 +15,7 @@ from forest.boosting.bins import BinnedTable
 from forest.boosting.booster import Booster
 from forest.dataset import Dataset
 from forest.estimators.boosting_parameters import ATTRIBUTES, PARAMETERS, RULES, boosting_settings
-from forest.estimators.common import TreeClassifier, TreeEstimator, TreeRegressor
+from forest.estimators.common import TreeClassifier, TreeEstimator, TreeRegressor, without_lone_output
 from forest.estimators.docstrings import with_sections
 from forest.estimators.inputs import row_weights, single_target, training_matrix
 from forest.estimators.parameters import ParameterRules, check_rules, seed_from
@@ -150,6 +150,9 @@ class BaseBoosting(TreeEstimator):
                 if (no_gain := windows[:, 1:].max(axis=1) <= windows[:, 0] + self.tol).any():
                     return first + int(no_gain.argmax()) + patience
         return booster.rounds
+
+    def _member(self) -> BoostedMember:
+        return self.member_
 
     def _predict_matrix(self, values: np.ndarray) -> np.ndarray:
         return self.member_.predict(values, self._threads)
@@ -311,11 +314,11 @@ class BoostingClassifier(TreeClassifier, BaseBoosting):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             For two classes, the log odds of the second.
         """
-        return _squeezed(self._by_rows(lambda values: self.member_.raw_scores(values, self._threads), X))
+        return without_lone_output(self._by_rows(lambda values: self.member_.raw_scores(values, self._threads), X))
 
     def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
         """Yield what `decision_function` would give after each round."""
-        return map(_squeezed, self._staged_scores(X))
+        return map(without_lone_output, self._staged_scores(X))
 
     def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
         """Yield what `predict_proba` would give after each round."""
@@ -324,7 +327,3 @@ class BoostingClassifier(TreeClassifier, BaseBoosting):
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """Yield what `predict` would give after each round."""
         return (self.classes_[choose_class(probabilities)] for probabilities in self._staged_predictions(X))
-
-
-def _squeezed(scores: np.ndarray) -> np.ndarray:
-    return scores[:, 0] if scores.shape[1] == 1 else scores

@@ -76,6 +76,8 @@ validation_score_ : ndarray of shape (n_iter_ + 1,)
     deviance are halved. Empty without early stopping.
 is_categorical_ : ndarray of bool or None
     Which columns are categories, or None if none is.
+expected_value_ : float or ndarray of shape (n_classes,)
+    The raw score that `shap_values` start from.
 n_features_in_ : int
     The number of columns.
 feature_names_in_ : ndarray of str

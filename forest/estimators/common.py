@@ -13,12 +13,46 @@ from sklearn.utils.validation import check_is_fitted
 from forest.dataset import Dataset
 from forest.estimators.inputs import matrices, row_weights, single_target
 from forest.estimators.parameters import threads_from
+from forest.members import BoostedMember, ForestMember
 from forest.prediction import choose_class
 from forest.schema import Schema
+lazy from forest.contributions import MemberExplainer
 
 
 class TreeEstimator(BaseEstimator):
     _schema: Schema | None
+
+    def shap_values(self, X: Any) -> np.ndarray:
+        """Divide each prediction among the predictors, by exact path-dependent TreeSHAP.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_classes)
+            With `expected_value_`, a row adds up to a forest's `predict` or `predict_proba`. For boosting it adds up
+            to the raw score: `decision_function`, `predict`, or with the Poisson loss, the logarithm of `predict`.
+        """
+        check_is_fitted(self)
+        explainer = MemberExplainer(member := self._member())
+
+        def explain(values: np.ndarray) -> np.ndarray:
+            if isinstance(member, ForestMember):
+                return explainer.contributions(values, self._threads)
+            return without_lone_output(explainer.raw_contributions(values, self._threads))
+
+        return self._by_rows(explain, X)
+
+    @property
+    def expected_value_(self) -> float | np.ndarray:
+        """What `shap_values` start from: the trees' mean over their training weight. A number, or one per class."""
+        check_is_fitted(self)
+        explainer = MemberExplainer(member := self._member())
+        base = explainer.base if isinstance(member, ForestMember) else without_lone_output(explainer.raw_base)
+        return base if base.ndim else float(base)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -52,6 +86,9 @@ class TreeEstimator(BaseEstimator):
             weight=row_weights(sample_weight, len(values)),
             threads=self._threads,
         )
+
+    def _member(self) -> ForestMember | BoostedMember:
+        raise NotImplementedError
 
     def _predict_matrix(self, values: np.ndarray) -> np.ndarray:
         """Numbers, or probabilities[rows, classes]."""
@@ -165,3 +202,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
         if (spare := set(self.class_weight) - set(classes)) and not set(classes) <= set(self.class_weight):
             raise ValueError(f"class_weight names {min(spare, key=str)!r}, but the classes are {classes}.")
         return tuple(float(self.class_weight.get(label, 1)) for label in classes)
+
+
+def without_lone_output(scores: np.ndarray) -> np.ndarray:
+    return scores[..., 0] if scores.shape[-1] == 1 else scores

@@ -44,6 +44,8 @@ trees_ : Trees
     The trees, as arrays.
 feature_importances_ : ndarray of shape (n_features,)
     Impurity importance, summing to 1. `importances` has measures that do not favour columns with many values.
+expected_value_ : float or ndarray of shape (n_classes,)
+    What `shap_values` start from.
 n_features_in_ : int
     The number of columns in the fit.
 feature_names_in_ : ndarray of shape (n_features,)

@@ -46,6 +46,7 @@ def linear(link):
         slopes=random.normal(size=(5, outputs)),
         missing=random.normal(size=(5, outputs)),
         levels=random.normal(size=(8, outputs)),
+        means=random.normal(size=(5, outputs)),
     )
 
 

@@ -275,3 +275,11 @@ def test_the_constant_is_the_weighted_training_mean():
     train, weight = np.array([True, True, False]), np.array([1.0, 3, 100])
     np.testing.assert_allclose(Sample(np.array([0.0, 4, 9]), task_of(0), weight).take(train).constant(3), 3)
     np.testing.assert_allclose(Sample(np.arange(3), task_of(3), weight).take(train).constant(3), [[0.25, 0.75, 0]] * 3)
+
+
+@pytest.mark.parametrize(("n_classes", "rows", "columns"), [(0, 400, 4), (3, 400, 4), (2, 40, 60)])
+def test_the_member_knows_each_columns_mean_term(n_classes, rows, columns):
+    values, level_counts, whole, train = table(n_classes, rows, columns)
+    (member,) = linear_fit(values, level_counts, whole, train, penalty=1.0).members
+    expected = np.average(member.terms(values[train]), axis=0, weights=whole.weight[train])
+    np.testing.assert_allclose(member.means, expected, atol=1e-12)

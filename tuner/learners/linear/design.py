@@ -29,10 +29,12 @@ class Design:
 
         indicator_of_slot: list[int] = []
         n_indicators = 0
+        self._column_of_term = [*np.flatnonzero(self._is_numeric), *np.flatnonzero(self._is_flagged)]
         for column in np.flatnonzero(~self._is_numeric):
             pooled = _pool_levels(values[:, column], level_counts[column], max_levels)
             indicator_of_slot.extend(n_indicators + pooled)
             n_indicators += pooled.max() + 1
+            self._column_of_term += [column] * (pooled.max() + 1)
 
         scales = np.where(deviation > 0, deviation, 1.0)
         with np.errstate(over="ignore"):
@@ -49,8 +51,10 @@ class Design:
             slopes=np.ones((len(level_counts), 1)),
             missing=(median / scales - mean / scales)[:, None],
             levels=np.array(indicator_of_slot, float)[:, None],
+            means=np.zeros((len(level_counts), 1)),
         )
         self.matrix = self._matrix(values, gaps[:, self._is_flagged], n_indicators)
+        self._term_means = shares @ self.matrix
         self._axes = None
         if len(values) < self.matrix.shape[1] and len(values) <= MAX_ROTATED_ROWS:
             self.matrix, self._axes = _one_term_per_row(self.matrix)
@@ -65,6 +69,8 @@ class Design:
         slopes[self._is_numeric] = of_numbers
         missing = self._encoder.missing * slopes
         missing[self._is_flagged] += of_flags
+        means = np.zeros_like(slopes)
+        np.add.at(means, self._column_of_term, self._term_means[:, None] * coefficients[1:])
         return replace(
             self._encoder,
             base=base,
@@ -72,6 +78,7 @@ class Design:
             slopes=slopes,
             missing=missing,
             levels=of_indicators[self._encoder.levels[:, 0].astype(int)],
+            means=means,
         )
 
     def _matrix(self, values: np.ndarray, flags: np.ndarray, n_indicators: int) -> np.ndarray | sparse.csr_array:
