@@ -13,7 +13,15 @@ lazy from forest.errors import JitDisabledError
 lazy from forest.estimators import BoostingClassifier, BoostingRegressor, RandomForestClassifier, RandomForestRegressor
 lazy from forest.frames import as_pandas
 lazy from forest.growth import fit, grow, sweep, tally_bytes
-lazy from forest.importance import MEASURES, Importance, importance_bytes, importances
+lazy from forest.importance import (
+    MEASURES,
+    Importance,
+    Terms,
+    deal_buckets,
+    importance_bytes,
+    importance_terms,
+    importances,
+)
 lazy from forest.kernels.nodes import MAX_TREES
 lazy from forest.members import BoostedMember, ForestMember, LinearMember, Member, inverse_link
 lazy from forest.model import Model
@@ -21,6 +29,7 @@ lazy from forest.prediction import apply, choose_class, predict, staged_predicti
 lazy from forest.sampling import in_bag
 lazy from forest.schema import Column, Schema
 lazy from forest.settings import Grid, Settings, StopRule
+lazy from forest.shuffling import Shuffler, out_of_bag_shuffler, out_of_fold_shuffler
 lazy from forest.tally import Tally
 lazy from forest.threads import StopFlag, Stopped, in_order
 lazy from forest.trees import Trees
@@ -49,23 +58,29 @@ __all__ = [
     "RandomForestRegressor",
     "Schema",
     "Settings",
+    "Shuffler",
     "StopFlag",
     "StopRule",
     "Stopped",
     "Tally",
+    "Terms",
     "Trees",
     "apply",
     "as_pandas",
     "booster_bytes",
     "calendar_part",
     "choose_class",
+    "deal_buckets",
     "fit",
     "grow",
     "importance_bytes",
+    "importance_terms",
     "importances",
     "in_bag",
     "in_order",
     "inverse_link",
+    "out_of_bag_shuffler",
+    "out_of_fold_shuffler",
     "predict",
     "staged_predictions",
     "sweep",

@@ -26,6 +26,7 @@ from forest.trees import Trees
 MEASURES = ("impurity", "permutation", "corrected", "mean_gain")
 
 _BUCKETS = 128  # rows, or groups, are dealt at random into this many, which bounds the memory for standard errors
+_SPANS = 12  # rows in time order are cut into so few, as each must outlast what persists
 # An importance is a sum over pairs of rows, one in the bag and one out, and each pair comes up in both roles. A bucket
 # holds only its rows' terms out of bag, so the true variance is twice the buckets' for noise, and up to four times for
 # signal. `corrected` has few other sources of variance to dilute that, and a skewed distribution: it takes the middle.
@@ -48,6 +49,24 @@ class Importance(NamedTuple):
 
     values: np.ndarray
     standard_errors: np.ndarray | None = None
+
+
+class Terms(NamedTuple):
+    """A measure of importance, and how it differs between buckets of rows.
+
+    Attributes
+    ----------
+    values : ndarray of shape (sources,)
+        The importances.
+    deviations : ndarray of shape (sources, buckets) or None
+        Each bucket's part of the value, less its share of it. Only the measures on out-of-sample rows have them.
+    shares : ndarray of shape (buckets,) or None
+        Each bucket's share of those rows' weight.
+    """
+
+    values: np.ndarray
+    deviations: np.ndarray | None = None
+    shares: np.ndarray | None = None
 
 
 def importances(
@@ -85,20 +104,92 @@ def importances(
         standard error, as in randomForest's %IncMSE. The out-of-bag measures are NaN if no row was ever out of
         bag.
     """
+    sources, buckets = np.arange(dataset.n_columns), deal_buckets(dataset, settings.seed)
+    found = importance_terms(trees, dataset, settings, measures, sources, buckets, threads, resume, on_block)
+    return {measure: _with_errors(measure, terms) for measure, terms in found.items()}
+
+
+def importance_terms(
+    trees: Trees,
+    dataset: Dataset,
+    settings: Settings,
+    measures: Iterable[str],
+    sources: np.ndarray,
+    buckets: np.ndarray,
+    threads: int = 1,
+    resume: RunningSums | None = None,
+    on_block: Callable[[int, RunningSums], None] | None = None,
+) -> dict[str, Terms]:
+    """Measure `importances` by source, with the terms that their standard errors come from.
+
+    Parameters
+    ----------
+    trees, dataset, settings, measures, threads, resume, on_block
+        As `importances` takes them.
+    sources : ndarray of int, shape (columns,)
+        Each predictor's source, numbered from 0. The splits on a source's predictors count together.
+    buckets : ndarray of int, shape (rows,)
+        As `deal_buckets` gives them.
+
+    Returns
+    -------
+    dict of str to Terms
+        By measure.
+    """
     measures = list(measures)
     if unknown := set(measures) - set(MEASURES):
         raise ValueError(f"there is no importance {min(unknown)!r}; choose from {', '.join(MEASURES)}")
+
+    def total(field: str) -> np.ndarray:
+        return np.bincount(sources, trees.column_totals(trees.uses[field]))
+
     found = {}
     if "impurity" in measures:
-        found["impurity"] = Importance(trees.column_totals(trees.uses["gain"]) / len(trees))
+        found["impurity"] = Terms(total("gain") / len(trees))
     if out_of_bag := [measure for measure in ("permutation", "corrected") if measure in measures]:
-        sums = _OutOfBag(trees, dataset, settings, out_of_bag).add_up(threads, resume, on_block)
+        sums = _OutOfBag(trees, dataset, settings, out_of_bag, buckets).add_up(sources, threads, resume, on_block)
         for measure in out_of_bag:
             found |= _summarise(measure, sums, trees.target_scale)
     if "mean_gain" in measures:
-        gains, splits = (trees.column_totals(trees.uses[field]) for field in ("rforest_gain", "splits"))
-        found["mean_gain"] = Importance(gains / np.maximum(splits, 1))
+        found["mean_gain"] = Terms(total("rforest_gain") / np.maximum(total("splits"), 1))
     return found
+
+
+def deal_buckets(dataset: Dataset, seed: int, time: np.ndarray | None = None) -> np.ndarray:
+    """Deal the training rows into buckets that are about independent of each other.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        Its groups stay whole.
+    seed : int
+        For the dealing.
+    time : ndarray of shape (rows,), optional
+        Where there are no groups, each bucket is then a span of time, so that it holds what persists from row to row.
+
+    Returns
+    -------
+    ndarray of int, shape (rows,)
+        Each row's bucket, numbered from 0. It means nothing for a row that is held out or has no weight.
+    """
+    rows, random = _shuffled(dataset, seed)
+    buckets = np.zeros(dataset.n_rows, np.int64)
+    if dataset.group is not None:
+        groups, units = np.unique(dataset.group[rows], return_inverse=True)
+        buckets[rows] = random.permutation(len(groups))[units] % _BUCKETS
+    elif time is not None:
+        earlier = np.searchsorted(np.sort(time[rows]), time[rows])
+        buckets[rows] = np.unique(earlier * _SPANS // len(rows), return_inverse=True)[1]
+    else:
+        buckets[rows] = np.arange(len(rows)) % _BUCKETS
+    return buckets
+
+
+def _shuffled(dataset: Dataset, seed: int) -> tuple[np.ndarray, np.random.Generator]:
+    """The training rows with any weight in random order, and the generator to go on with."""
+    random = np.random.default_rng(seed % 2**64)
+    has_weight = True if dataset.weight is None else dataset.weight > 0
+    return random.permutation(np.flatnonzero(dataset.train & has_weight)), random
 
 
 def importance_bytes(n_rows: int, n_columns: int, n_classes: int, n_nodes: int) -> int:
@@ -142,39 +233,42 @@ class _Block:
 
 
 class _OutOfBag:
-    def __init__(self, trees: Trees, dataset: Dataset, settings: Settings, measures: Sequence[str]) -> None:
+    def __init__(
+        self, trees: Trees, dataset: Dataset, settings: Settings, measures: Sequence[str], buckets: np.ndarray
+    ) -> None:
         self.trees, self.dataset, self.settings, self.measures = trees, dataset, settings, measures
-        random = np.random.default_rng(settings.seed % 2**64)
+        self.shuffled, random = _shuffled(dataset, settings.seed)
         weight = np.ones(dataset.n_rows) if dataset.weight is None else dataset.weight
-        self.shuffled = random.permutation(np.flatnonzero(dataset.train & (weight > 0)))
-        units = np.arange(len(self.shuffled))
-        if dataset.group is not None:
-            groups, units = np.unique(dataset.group[self.shuffled], return_inverse=True)
-            units = random.permutation(len(groups))[units]
-        self.n_buckets = min(_BUCKETS, int(units.max()) + 1)
-        self.rows = np.empty(len(units), ROW)
+        n_rows, self.n_buckets = len(self.shuffled), int(buckets.max()) + 1
+        self.rows = np.empty(n_rows, ROW)
         self.rows["target"] = dataset.target[self.shuffled] / trees.target_scale
         self.rows["weight"] = weight[self.shuffled] / weight[self.shuffled].max()
-        self.rows["bucket"] = units % self.n_buckets
+        self.rows["bucket"] = buckets[self.shuffled]
         self.turns = random.random(len(trees))
-        size = -(-len(units) // _part_count(len(units), dataset.n_columns))
-        self.parts = [slice(first, first + size) for first in range(0, len(units), size)]
+        size = -(-n_rows // _part_count(n_rows, dataset.n_columns))
+        self.parts = [slice(first, first + size) for first in range(0, n_rows, size)]
         self.whole = self._lay_out(self.parts[0]) if len(self.parts) == 1 else None
 
     def add_up(
-        self, threads: int, resume: RunningSums | None, on_block: Callable[[int, RunningSums], None] | None
+        self,
+        sources: np.ndarray,
+        threads: int,
+        resume: RunningSums | None,
+        on_block: Callable[[int, RunningSums], None] | None,
     ) -> RunningSums:
-        n_trees, n_columns = len(self.trees), self.dataset.n_columns
-        shapes: dict[str, tuple[int, ...]] = dict.fromkeys(self.measures, (n_columns, self.n_buckets))
-        shapes |= {"trees_done": (), "trees_used": (), "shares": (self.n_buckets,), "squares": (n_columns,)}
+        n_trees, n_sources = len(self.trees), int(sources.max()) + 1
+        shapes: dict[str, tuple[int, ...]] = dict.fromkeys(self.measures, (n_sources, self.n_buckets))
+        shapes |= {"trees_done": (), "trees_used": (), "shares": (self.n_buckets,), "squares": (n_sources,)}
         sums = {name: np.zeros(shape) if resume is None else np.array(resume[name]) for name, shape in shapes.items()}
         # Blocks do not depend on the threads and are added in order, so neither do the sums.
         size = _block_size(len(self.rows))
         blocks = [range(first, min(first + size, n_trees)) for first in range(int(sums["trees_done"]), n_trees, size)]
         for block, found in zip(blocks, in_order(self._measure_block, blocks, threads), strict=True):
+            order = np.argsort(sources[found.predictors], kind="stable")
+            used, firsts = np.unique(sources[found.predictors[order]], return_index=True)
             for measure in self.measures:
-                sums[measure][found.predictors] += found.totals[measure]
-            sums["squares"][found.predictors] += np.square(found.by_tree).sum(axis=0)
+                sums[measure][used] += np.add.reduceat(found.totals[measure][order], firsts)
+            sums["squares"][used] += np.square(np.add.reduceat(found.by_tree.T[order], firsts)).sum(axis=1)
             sums["shares"] += found.bucket_shares
             sums["trees_used"] += len(found.by_tree)
             sums["trees_done"] += len(block)
@@ -254,13 +348,21 @@ class _OutOfBag:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def _summarise(measure: str, sums: RunningSums, scale: float) -> dict[str, Importance]:
-    trees, buckets = sums["trees_used"], np.float64(len(sums["shares"]))
-    mean = sums[measure].sum(axis=1) / trees
-    deviations = (sums[measure] - np.outer(mean, sums["shares"])) / trees  # a bucket expects its share of the mean
-    variance = _DEPENDENCE[measure] * np.einsum("pb,pb->p", deviations, deviations) * buckets / (buckets - 1)
-    found = {measure: Importance(mean * scale * scale, np.sqrt(variance) * scale * scale)}
+def _summarise(measure: str, sums: RunningSums, scale: float) -> dict[str, Terms]:
+    trees = sums["trees_used"]
+    mean, shares = sums[measure].sum(axis=1) / trees, sums["shares"] / trees
+    deviations = sums[measure] / trees - np.outer(mean, shares)
+    found = {measure: Terms(mean * scale * scale, deviations * scale * scale, shares)}
     if measure == "permutation":
         over_trees = np.sqrt(np.maximum(sums["squares"] / trees - mean**2, 0) / (trees - 1))
-        found["permutation_scaled"] = Importance(np.where(over_trees == 0, 0, mean / over_trees))
+        found["permutation_scaled"] = Terms(np.where(over_trees == 0, 0, mean / over_trees))
     return found
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def _with_errors(measure: str, terms: Terms) -> Importance:
+    if terms.deviations is None:
+        return Importance(terms.values)
+    buckets = np.float64(terms.deviations.shape[1])
+    length = np.hypot.reduce(terms.deviations, axis=1)  # the squares themselves may overflow
+    return Importance(terms.values, length * np.sqrt(_DEPENDENCE[measure] * buckets / (buckets - 1)))

@@ -99,7 +99,7 @@ def _tune(
 
     fits, forest = models.fits, next(fit for fit in models.fits if isinstance(fit, ForestFit))
     with timing("importance"):
-        importance = measure_importance(problem, forest, config, resources)
+        importance = measure_importance(problem, forest, models.blend.parts, config, resources)
     with timing("diagnostics"):
         warnings += score_warnings(evaluation, table.row_numbers, problem.plan)
         scored = Model(models.chosen.members, problem.schema, table.task.classes)

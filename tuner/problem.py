@@ -1,5 +1,6 @@
 """What every learner is given: the coded table, the resampling plan and the metric."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -11,6 +12,7 @@ from forest import Dataset, Schema
 from tuner.config import Config
 from tuner.metrics import METRICS, Metric, squared_metric
 from tuner.resampling import Fold, Plan, sample_for
+from tuner.sources import Sources
 from tuner.stats import Sample
 from tuner.stats.subsamples import assign_folds
 from tuner.table import Table
@@ -28,6 +30,7 @@ class Problem:
     seed: int
     series: np.ndarray | None = None  # in a panel that is split by time, each row's group
     monotone: tuple[int, ...] = ()  # 1, -1 or 0 for each column, for the number or for class 1; empty if all are 0
+    drawn_from: Mapping[str, str] = frozendict()  # the column of each predictor that is a part of one
 
     @classmethod
     def of(cls, table: Table, plan: Plan, config: Config, threads: int) -> Self:
@@ -45,11 +48,16 @@ class Problem:
             seed=config.seed,
             series=table.group if plan.is_by_time else None,
             monotone=_monotone_signs(table, schema),
+            drawn_from=table.sources,
         )
 
     @property
     def task(self) -> Task:
         return self.whole.task
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources.of(self.schema.names, self.drawn_from)
 
     @cached_property
     def samples(self) -> dict[str, Sample]:

@@ -39,7 +39,7 @@ def plain_gains(trees, dataset, settings, tree):
 
 def plain_rises(trees, dataset, settings, tree):
     """Every OOB row is scored again in full, with the donors that the kernel gives it."""
-    plan = importance._OutOfBag(trees, dataset, settings, [])
+    plan = importance._OutOfBag(trees, dataset, settings, [], importance.deal_buckets(dataset, settings.seed))
     parts = [plan.shuffled[part][in_bag(dataset, settings, tree)[plan.shuffled[part]] == 0] for part in plan.parts]
     out = np.concatenate(parts)
     donors = np.concatenate([np.roll(part, -1 - int(plan.turns[tree] * (len(part) - 1))) for part in parts])

@@ -64,6 +64,8 @@ def importance_section(a: RunFolder, b: RunFolder) -> PageSection:
     usable = [
         name for name in a.measures if name in b.measures and all(run.importance[name].max() > 0 for run in (a, b))
     ]
+    if a.permutes_whole_model != b.permutes_whole_model:  # the name then stands for two measures
+        usable = [name for name in usable if name != "permutation"]
     if not usable:
         return PageSection("importance", "Importance", "The runs have no measure of importance in common.", [])
     measure = usable[0]

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from forest import Dataset, ForestMember, Model, Settings, Trees
+import numpy as np
+
+from forest import Dataset, ForestMember, Model, Settings, Shuffler, Trees, out_of_bag_shuffler
 from tuner.config import Config
 from tuner.execution import Resources
 from tuner.learners.learner import Fit
@@ -25,6 +27,9 @@ class ForestFit(Fit):
 
     trees: Trees
     grown_with: Settings
+
+    def shuffler(self, dataset: Dataset, rows: np.ndarray, threads: int) -> Shuffler:
+        return out_of_bag_shuffler(self.trees, self.grown_with, dataset, rows, threads)
 
 
 def checked_space(problem: Problem, config: Config, resources: Resources) -> Space:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forest import Dataset, Member
+from forest import Dataset, Member, Shuffler, out_of_fold_shuffler
 from tuner.config import Config
 from tuner.execution import Resources
 from tuner.problem import Problem
@@ -50,3 +50,7 @@ class Fit:
     def choosing(self) -> np.ndarray:
         """For every row; those of `plan.choosing` are what choices among models go by."""
         return self.predictions if self.fold_predictions is None else self.fold_predictions
+
+    def shuffler(self, dataset: Dataset, rows: np.ndarray, threads: int) -> Shuffler:
+        """Predicts these fitted rows as `predictions` does, and again with columns shuffled."""
+        return out_of_fold_shuffler(self.out_of_fold, dataset, rows)

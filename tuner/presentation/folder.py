@@ -14,7 +14,7 @@ from tuner.presentation.migration import read_migrated
 from tuner.presentation.outcome import Outcome, outcome_of
 from tuner.presentation.wording import count, shorten
 from tuner.run_format import damaged, run_file
-from tuner.stats.importance import IMPORTANCE_MEASURES
+from tuner.stats.importance import ranking, ranking_measures
 from tuner.storage import read_table
 from tuner.task import task_of
 from tuner.words import PART_NAMES, capital, model_name
@@ -154,11 +154,16 @@ class RunFolder:
     @property
     def measures(self) -> list[str]:
         """The measures of importance that the run has, the fairest first."""
-        return [name for name in IMPORTANCE_MEASURES if name in self.importance and self.importance[name].notna().any()]
+        return ranking_measures(self.importance, self.permutes_whole_model)
+
+    @property
+    def permutes_whole_model(self) -> bool:
+        """In a folder from 0.1.0, `permutation` was measured tree by tree."""
+        return self.details["importance"].get("whole_model", False)
 
     def ranked_by(self, measure: str) -> pd.DataFrame:
         """importance.csv, the most important predictor first."""
-        return self.importance.sort_values(measure, ascending=False, kind="stable")
+        return self.importance.iloc[ranking(self.importance[[measure]])]
 
     @cached_property
     def scored(self) -> Scored:

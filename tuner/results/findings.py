@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from tuner.config import Config
 from tuner.evaluation import Evaluation
@@ -22,7 +22,7 @@ class Findings:
     profiles: Sequence[Mapping[str, Any]]  # of the predictors
     models: Models
     evaluation: Evaluation
-    importance: Mapping[str, np.ndarray]
+    importance: pd.DataFrame  # a row for each of `problem.sources`
     description: Mapping[str, Any]  # of what the model does
     warnings: Sequence[RunWarning]
     notes: Sequence[str]

@@ -10,6 +10,7 @@ from tuner.modelling import Models
 from tuner.resampling import PARTS
 from tuner.results.findings import Findings
 from tuner.search.record import for_csv
+from tuner.stats.importance import ranking
 from tuner.table import Table
 
 type Columns = Mapping[str, Any]
@@ -19,8 +20,7 @@ def tables(findings: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each file's name and content."""
     for fit in findings.models.fits:
         yield from fit.tables.items()
-    importance = pd.DataFrame({"predictor": findings.problem.schema.names, **findings.importance})
-    yield "importance.csv", importance.sort_values(importance.columns[1], ascending=False, kind="stable")
+    yield "importance.csv", findings.importance.iloc[ranking(findings.importance)]
     yield "models.csv", _models(findings.models)
     yield "predictions.csv", _predictions(findings)
     if part := findings.evaluation.parts.get("cross_validation"):

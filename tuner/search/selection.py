@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from forest import Dataset, Settings, importances
+from forest import Dataset, Settings, deal_buckets, importances, out_of_bag_shuffler
 from tuner.config import Config
 from tuner.errors import UserError
 from tuner.execution import Resources
@@ -12,7 +12,8 @@ from tuner.problem import Problem
 from tuner.resampling import Fold, draw_plan
 from tuner.search.space import spread
 from tuner.stats import Estimate
-from tuner.stats.importance import leading_measure
+from tuner.stats.importance import ranking
+from tuner.stats.permutation import Shuffles
 
 SIZE_STEP, MOST_SIZES = 1.3, 16
 AUTO_TREES = 200
@@ -42,29 +43,31 @@ def selection_folds(problem: Problem, config: Config) -> list[Fold]:
 def select_predictors(problem: Problem, settings: Settings, config: Config, resources: Resources) -> Selection:
     folds = selection_folds(problem, config)
     datasets = [problem.dataset.with_train(train) for train, _ in folds]
-    sizes = spread(problem.dataset.n_columns, SIZE_STEP, MOST_SIZES)
+    sizes = spread(len(problem.sources), SIZE_STEP, MOST_SIZES)
     trees = range(
         _trees(problem.dataset, settings, config.tuning.select_iterations, (len(sizes) + 3) * len(datasets), resources)
     )
-    merits = [_merit(dataset, settings, trees, resources) for dataset in datasets]
+    merits = [_merit(problem, dataset, settings, trees, resources) for dataset in datasets]
     sample = problem.whole.take(np.concatenate([np.flatnonzero(held) for _, held in folds]))
 
-    predictions = {}
-    for size in sizes:
+    def predict(dataset: Dataset, kept: np.ndarray, held: np.ndarray) -> np.ndarray:
+        predictors = problem.sources.predictors(kept)
         # Fewer columns keep the share that each split tries, as a fixed numvars would soon try them all.
-        smaller = replace(settings, numvars=-(-settings.numvars * size // problem.dataset.n_columns))
-        tallies = (
-            resources.workers.sweep(
-                data.with_columns(np.sort(_top(merit, size))), smaller, smaller.grid, trees, held, False, LABEL
-            )
-            for data, merit, (_, held) in zip(datasets, merits, folds, strict=True)
+        smaller = replace(settings, numvars=-(-settings.numvars * len(predictors) // dataset.n_columns))
+        tally = resources.workers.sweep(
+            dataset.with_columns(predictors), smaller, smaller.grid, trees, held, False, LABEL
         )
-        predictions[size] = np.concatenate([tally.predictions() for tally in tallies])
+        return tally.predictions()
+
+    ranked = [(data, ranking(merit), held) for data, merit, (_, held) in zip(datasets, merits, folds, strict=True)]
+    predictions = {
+        size: np.concatenate([predict(data, order[:size], held) for data, order, held in ranked]) for size in sizes
+    }
     errors = {size: problem.metric.estimate(sample, predictions[size]) for size in sizes}
     best = min(reversed(sizes), key=lambda size: problem.metric.as_loss(errors[size].value))
     ties = (size for size in sizes if problem.metric.is_tie(sample, predictions[size], predictions[best]))
-    kept = _top(np.mean(merits, axis=0), next(ties, best))
-    return Selection(errors, [problem.schema.names[index] for index in kept])
+    kept = ranking({name: np.mean([merit[name] for merit in merits], axis=0) for name in merits[0]})[: next(ties, best)]
+    return Selection(errors, [problem.sources.names[index] for index in kept])
 
 
 def _trees(dataset: Dataset, settings: Settings, asked: int | str, forests: int, resources: Resources) -> int:
@@ -78,12 +81,16 @@ def _trees(dataset: Dataset, settings: Settings, asked: int | str, forests: int,
     return allowance.trees(wanted, forests * seconds_each)
 
 
-def _merit(dataset: Dataset, settings: Settings, trees: range, resources: Resources) -> np.ndarray:
-    forest = resources.workers.grow(dataset, settings, trees, LABEL)
+def _merit(
+    problem: Problem, dataset: Dataset, settings: Settings, trees: range, resources: Resources
+) -> dict[str, np.ndarray]:
+    """Each column's importance to a forest of these rows. Impurity serves where no row is ever out of bag."""
+    forest, sources = resources.workers.grow(dataset, settings, trees, LABEL), problem.sources.of_predictor
     threads = resources.memory.importance_threads(dataset, forest, resources.threads)
-    found = importances(forest, dataset, settings, ["permutation", "impurity"], threads)
-    return leading_measure({name: measure.values for name, measure in found.items()})
-
-
-def _top(merit: np.ndarray, count: int) -> np.ndarray:
-    return np.argsort(-merit, kind="stable")[:count]
+    shuffles = Shuffles(dataset, problem.whole, deal_buckets(dataset, problem.seed), problem.seed)
+    shuffler = out_of_bag_shuffler(forest, settings, dataset, shuffles.rows, threads)
+    impurity = importances(forest, dataset, settings, ["impurity"])["impurity"].values
+    return {
+        "permutation": shuffles.importance([(1.0, shuffler)], sources, threads).values,
+        "impurity": np.bincount(sources, impurity),
+    }

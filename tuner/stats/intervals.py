@@ -114,12 +114,6 @@ def share_estimate(sample: Sample, happened: np.ndarray) -> Estimate:
     return Estimate(share) if spread is None else wilson(share, spread.error, spread.freedom, sample.effective_size)
 
 
-def estimate_from_error(values: np.ndarray, errors: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """Lower and upper ends for figures that come with their own standard errors, as importances do."""
-    t = t_quantile(sample.effective_size - 1) if np.count_nonzero(sample.unit_shares) > 1 else math.nan
-    return values - t * errors, values + t * errors
-
-
 def _upper_skew(sample: Sample, mean: float, spread: Spread) -> float:
     """The samples whose mean falls short are those that show least of an unbounded loss's skew, so it is enlarged."""
     skew = spread.skew

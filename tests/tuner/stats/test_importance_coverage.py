@@ -1,13 +1,16 @@
-"""The importances' intervals, against known truths."""
+"""A quick seeded version of benchmarks/importance_coverage.py."""
 
-import numpy as np
 import pytest
 
-from benchmarks.importance_coverage import IMPORTANCE_CASES, false_importance
+from benchmarks.importance_coverage import CASES, coverage
 
 
-@pytest.mark.parametrize("name", ["regression, 600 rows", "2 classes, 80 groups"])
-def test_few_noise_columns_get_an_interval_that_excludes_zero(name):
-    for measure, (noise, strongest) in false_importance(IMPORTANCE_CASES[name], runs=20, trees=60).items():
-        assert np.mean(noise) <= 0.1, measure
-        assert strongest >= 0.9, measure
+@pytest.mark.parametrize(
+    "name", ["log-normal target, 200 rows", "2 classes, 40 groups", "regression, 400 times, persistence 0.8"]
+)
+def test_intervals_cover_the_mean_importance_of_fresh_samples(name):
+    for measure, shares in coverage(CASES[name], samples=100, trees=50).items():
+        assert 0.92 <= shares["real"] <= 0.98, measure
+        assert shares["useless"] >= 0.92, measure
+        assert shares["useless above 0"] <= 0.05, measure
+        assert shares["strongest above 0"] >= 0.7, measure

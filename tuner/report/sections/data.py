@@ -63,6 +63,8 @@ def _predictors(run: RunFolder) -> TextTable:
     predictors = {predictor["name"]: predictor for predictor in run.summary["predictors"]}
     labels = run.data.get("labels") or {}
     ranked = run.ranked_by(run.measures[0])["predictor"] if run.measures else []
+    parts = run.details["importance"].get("sources", {})
+    ranked = [name for column in ranked for name in parts.get(column, [column])]
     order = [name for name in dict.fromkeys([*ranked, *predictors]) if name in predictors]
     body = [
         [

@@ -1,4 +1,4 @@
-"""One predictor at a time: how the target varies with it in the data, and how the forest responds to it."""
+"""One predictor at a time: how the target varies with it in the data, and how the model responds to it."""
 
 import re
 from itertools import pairwise
@@ -31,9 +31,9 @@ def effects(run: RunFolder) -> PageSection:
             chart = _by_class if run.classes else _target_by_band
             charts.append(chart(run, name, f"distribution_{stem}", distribution))
         if dependence := effect.get("dependence"):
-            charts.append(_dependence(run, name, f"dependence_{stem}", dependence, limits))
+            charts.append(_dependence(run, name, f"dependence_{stem}", dependence, limits, effect.get("part_of")))
     lead = (
-        "For each predictor, first the training rows as they are, then its partial dependence: the forest's average "
+        "For each predictor, first the training rows as they are, then its partial dependence: the model's average "
         "prediction when a sample of rows all get the same value of that predictor. Both show association, not cause."
     ) + (" The dependence charts share one scale." * (len(found) > 1))
     return PageSection("predictors", "Predictors up close", lead, charts)
@@ -131,7 +131,12 @@ def _shared_limits(run: RunFolder, dependences: list[dict[str, Any]]) -> tuple[f
 
 
 def _dependence(
-    run: RunFolder, name: str, stem: str, dependence: dict[str, Any], limits: tuple[float, float] | None
+    run: RunFolder,
+    name: str,
+    stem: str,
+    dependence: dict[str, Any],
+    limits: tuple[float, float] | None,
+    part_of: str | None,
 ) -> Chart:
     predictions, levels = np.array(dependence["predictions"], float), dependence.get("levels")
     points = levels or dependence["values"]
@@ -171,6 +176,9 @@ def _dependence(
         if np.ptp(lead) > 0
         else f"{_scope(run, name, points)} average {what} stays at {show(lead[0])}.",
         f"With the value missing, it is {show(missing[shown[0]])}." if (missing := dependence.get("missing")) else "",
+        f"Of all that is drawn from {quote(part_of)}, this moves the prediction most; the rest is held as it is."
+        if part_of
+        else "",
         f"The {len(shown)} classes that move most are drawn." * (run.event is None and len(shown) < len(run.classes)),
     )
     return Chart(stem, f"Partial dependence on {shorten(name)}", reading, numbers, plot)

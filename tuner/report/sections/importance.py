@@ -1,4 +1,4 @@
-"""Which predictors the forest leans on, by each measure."""
+"""Which predictors the model leans on, by each measure."""
 
 from dataclasses import dataclass
 
@@ -23,19 +23,22 @@ class MeasureWording:
 
 MEASURES = {
     "permutation": MeasureWording(
-        "Permutation importance", "How much out-of-bag loss rises when the predictor is shuffled."
+        "Permutation importance",
+        "How much the model's squared error, on rows that it did not learn from, rises when the predictor is shuffled. "
+        "It counts for no more than it and its close correlates do together.",
     ),
     "corrected": MeasureWording(
-        "Corrected importance", "The gain from its splits, checked on out-of-bag rows; noise averages 0."
+        "Corrected importance", "The gain from its splits in the forest, checked on out-of-bag rows; noise averages 0."
     ),
     "impurity": MeasureWording(
-        "Impurity importance", "The gain from its splits on the training rows; even noise earns some."
+        "Impurity importance", "The gain from its splits in the forest, on the training rows; even noise earns some."
     ),
     "mean_gain": MeasureWording(
         "Mean gain per split (Stata rforest's measure)",
         "Given to compare with rforest. It can rank a rarely used predictor first, even pure noise.",
     ),
 }
+TREE_BY_TREE = "How much a single tree's out-of-bag loss rises when the predictor is shuffled."
 
 
 def importance(run: RunFolder) -> PageSection:
@@ -74,7 +77,7 @@ def _chart(run: RunFolder, measure: str, floor: float) -> Chart:
     ]
     label = MEASURES[measure].title.split(" (")[0] + ", as a share of the top" * is_scaled
     reading = sentences(
-        MEASURES[measure].meaning,
+        TREE_BY_TREE if measure == "permutation" and not run.permutes_whole_model else MEASURES[measure].meaning,
         _leaders(table, measure) if is_scaled else "No predictor scores above zero.",
         f"Lines are 95% intervals. Clearly above zero: {(table[ends[0]] > 0).sum():,} of {len(table):,}."
         if has_interval
@@ -95,7 +98,7 @@ def _pitfalls(run: RunFolder, charted: set[str], measures: list[str]) -> list[st
     found, remarks = run.details["importance"], []
     flattered = [name for name in found.get("many_valued") or [] if name in charted]
     if flattered and "impurity" in measures:
-        fair = " or ".join(name for name in ("permutation", "corrected") if name in measures)
+        fair = " or ".join(name for name in measures if name in ("permutation", "corrected"))
         advice = f"Go by {fair} importance instead." if fair else "Add corrected to report.importance to check."
         remarks.append(f"Impurity importance favours predictors with many values, here {names(flattered)}. {advice}")
     groups = [group for group in found.get("correlated") or [] if charted.intersection(group)]
@@ -105,4 +108,6 @@ def _pitfalls(run: RunFolder, charted: set[str], measures: list[str]) -> list[st
             "Correlated predictors stand in for each other and share the credit, so each can look weaker than "
             f"its group is. These move together: {'; '.join(names(group, 4) for group in groups[:3])}{more}."
         )
+    if dates := [name for name in found.get("sources", {}) if name in charted]:
+        remarks.append(f"A date counts as one predictor here, together with its calendar parts: {names(dates)}.")
     return remarks

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from tuner.stats.numerics import one_blas_thread, unit_ranks
+from tuner.stats.correlation import correlated_groups
+from tuner.stats.importance import ByMeasure, ranking
 from tuner.stats.subsamples import at_most
 
 LEADING = 30
@@ -15,7 +17,7 @@ STRONG_CORRELATION = 0.8
 MAX_ROWS = 5000
 
 
-def many_valued(column_profiles: Sequence[Mapping[str, Any]], importances: Mapping[str, np.ndarray]) -> list[str]:
+def many_valued(column_profiles: Sequence[Mapping[str, Any]], importances: ByMeasure) -> list[str]:
     """Predictors with many values that stand high on impurity, and under half as high on an out-of-bag measure.
 
     Without such a measure, it is those with many values that stand high in a table where others have few.
@@ -29,30 +31,22 @@ def many_valued(column_profiles: Sequence[Mapping[str, Any]], importances: Mappi
     flattered = impurity > 2 * np.max(fair, axis=0) if fair else distinct > 10 * max(distinct.min(), 2)
     # Among columns that all have about as many values, none gains from having them.
     flattered &= (distinct >= max(MANY_VALUES, 2 * distinct.min())) & (impurity >= NOTICEABLE)
-    return [column_profiles[index]["name"] for index in _leading(impurity) if flattered[index]]
+    return [column_profiles[index]["name"] for index in ranking({"impurity": impurity})[:LEADING] if flattered[index]]
 
 
 def correlated(
-    values: np.ndarray, level_counts: np.ndarray, names: Sequence[str], importance: np.ndarray, seed: int = 1
+    values: np.ndarray, level_counts: np.ndarray, ranked: Mapping[str, int], seed: int = 1
 ) -> list[list[str]]:
-    """Groups of leading predictors, linked by strong rank correlations. A group's members share their credit."""
-    leading = [index for index in _leading(importance) if level_counts[index] <= 2]  # only these have an order
-    ranks = unit_ranks(values[np.ix_(at_most(np.arange(len(values)), MAX_ROWS, seed), np.array(leading, dtype=int))])
-    with one_blas_thread():
-        products = ranks.T @ ranks
-    lengths = np.sqrt(np.diag(products))
-    is_strong = np.abs(products) > STRONG_CORRELATION * np.outer(lengths, lengths)
-    labels = np.arange(len(leading))
-    for _ in leading:  # each predictor takes the first place in its chain
-        labels = np.where(is_strong, labels, labels[:, None]).min(axis=1, initial=len(leading))
-    groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    return [[names[leading[member]] for member in group] for group in groups if len(group) > 1]
+    """Groups of leading predictors, linked by strong rank correlations. A group's members share their credit.
+
+    `ranked` gives each one's index by its name, the most important first.
+    """
+    names, leading = list(ranked)[:LEADING], list(ranked.values())[:LEADING]
+    rows = at_most(np.arange(len(values)), MAX_ROWS, seed)
+    groups = correlated_groups(values[np.ix_(rows, leading)], level_counts[leading], STRONG_CORRELATION)
+    return [[names[member] for member in group] for group in groups]
 
 
-def _relative(importance: np.ndarray) -> np.ndarray:
+def _relative(importance: ArrayLike) -> np.ndarray:
     positive = np.maximum(np.nan_to_num(importance), 0)
     return positive / (positive.max() or 1.0)
-
-
-def _leading(importance: np.ndarray) -> list[int]:
-    return np.argsort(-np.nan_to_num(importance), kind="stable")[:LEADING].tolist()

@@ -118,8 +118,8 @@ def test_correlated_groups_lead_with_the_most_important():
     first, second = np.random.default_rng(4).normal(size=(2, 500))
     gappy = np.where(second > 1.5, np.nan, -first)
     values = np.column_stack([first, second, np.exp(3 * first), gappy, np.ones(500), np.round(first) + 5])
-    found = correlated(values, np.array([-1] * 5 + [10]), "abcdef", np.array([2.0, 9, 3, 1, 0, 5]))
+    found = correlated(values, np.array([-1] * 5 + [10]), {"b": 1, "f": 5, "c": 2, "a": 0, "d": 3, "e": 4})
     assert found == [["c", "a", "d"]]
     chain = np.column_stack([np.cos(turn) * first + np.sin(turn) * second for turn in (0, 1.5, 1, 0.5)])
-    assert correlated(chain, np.full(4, -1), "abcd", np.ones(4)) == [["a", "b", "c", "d"]]
-    assert correlated(values, np.full(6, 10), "abcdef", np.ones(6)) == []
+    assert correlated(chain, np.full(4, -1), dict(zip("abcd", range(4), strict=True))) == [["a", "b", "c", "d"]]
+    assert correlated(values, np.full(6, 10), dict(zip("abcdef", range(6), strict=True))) == []
