@@ -32,7 +32,7 @@ def run(quick_tune, frame):
 
 
 def test_on_the_same_rows_a_refit_is_the_same_model(run, frame, tmp_path):
-    assert run.summary["model"]["kind"] == "blend"
+    assert (run.models["weight"] > 0).sum() > 1
     again = run.refit(frame, tmp_path / "again", quiet=True)
     pd.testing.assert_frame_equal(again.predict(frame), run.predict(frame), check_exact=True)
 

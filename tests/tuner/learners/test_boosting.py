@@ -65,7 +65,7 @@ def test_listed_values_are_all_tried(boost, frame):
 def test_a_shape_that_cannot_catch_up_is_dropped(boost, frame, monkeypatch):
     shapes = {
         "symmetric": {"leaves": 8, "column_fraction": 1},
-        "random": {"leaves": 2, "column_fraction": 1, "l2": 1e5},
+        "random": {"leaves": 2, "column_fraction": 1, "l2": 3000},
     }
     monkeypatch.setattr("tuner.learners.boosting.space.SHAPES", shapes)
     last = read_table(boost(frame, {"max_rounds": 200}).folder / "rounds.csv").groupby("shape").last()
