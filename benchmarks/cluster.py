@@ -24,8 +24,8 @@ from benchmarks.peers import print_header, print_row
 from benchmarks.portable.timing import best_seconds
 from benchmarks.tables import LOADERS, load
 from tuner.execution import Workers
+from tuner.execution.broadcast import Broadcaster
 from tuner.execution.cluster import Cluster, connect
-from tuner.execution.shipping import Shipper
 
 WORKER_COUNTS = (1, 2, 4, 8, 16, 32, 64)
 
@@ -54,11 +54,11 @@ def measure(name: str, address: str, trees: int) -> None:
         client.wait_for_workers(1)
         processes, slots = len(client.nthreads()), sum(client.nthreads().values())
 
-        def ship() -> None:
-            with closing(Shipper(client)) as shipper:
-                shipper.ship(dataset)
+        def send_table() -> None:
+            with closing(Broadcaster(client)) as broadcaster:
+                broadcaster.send(dataset)
 
-        send = best_seconds(ship) / processes
+        send = best_seconds(send_table) / processes
         task = best_seconds(lambda: client.submit(int, pure=False).result())
         remote = client.scatter(tally.sums, hash=False)
         result = best_seconds(lambda: np.add(tally.sums, remote.result(), out=tally.sums))

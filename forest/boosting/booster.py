@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from forest.boosting.bins import BinnedTable
-from forest.boosting.fold import Fold, fold_bytes
+from forest.boosting.fold import BoosterData, fold_bytes
 from forest.boosting.settings import BoostingSettings
 from forest.boosting.workspace import new_scratch, padded, rules_of, scratch_bytes
-from forest.kernels.boosting.layout import BINNED_NODE, BLOCK, MAX_BINS, Results, Work
+from forest.kernels.boosting.layout import BINNED_NODE, BLOCK, MAX_BINS, BoosterWork, Results
 from forest.kernels.boosting.rounds import boost
 from forest.members import BoostedMember, inverse_link
 from forest.threads import StopFlag, Stopped, in_order
@@ -18,7 +18,7 @@ from forest.trees import output_count
 
 _NODES_PER_CALL = 2**20  # bounds the room that a kernel is given for its trees
 _CELLS_FOR_A_THREAD = 2**17  # with fewer for each, threads mostly wait for one another
-_SETUP_BYTES = 112  # for each row, while a `Fold` is made
+_SETUP_BYTES = 112  # for each row, while a `BoosterData` is made
 _HELPER_NAP = 0.001  # seconds
 
 
@@ -51,7 +51,7 @@ class Booster:
         if len(fit) == 0:
             raise ValueError("there are no rows to fit, or all their weights are zero")
         self.table, self.fit_rows, self.scored_rows, self.settings = table, fit, scored, settings
-        self._fold = fold = Fold.of(table, fit, scored, settings)
+        self._fold = fold = BoosterData.of(table, fit, scored, settings)
         self._rules = rules_of(settings, len(fit), fold.columns.n_columns, fold.objective.max_step)
         self._nodes, self._sizes = [np.zeros(0, BINNED_NODE)], np.zeros(0, np.int64)
         self._loss_sums = np.zeros((0, 2))  # before and after each round, once a kernel has run
@@ -169,7 +169,7 @@ class Booster:
         nodes, starts = np.zeros(2 * self._rules.leaves * n_trees, BINNED_NODE), np.zeros(n_trees + 1, np.int64)
         results = Results(nodes, starts, np.zeros((rounds + 1, 2)))
         scratch = new_scratch(self._rules, columns.n_bins, rows.n_fit, rows.n_scored, rows.n_outputs, threads)
-        work, finished = Work(rows, columns, self._rules, scratch, results, stop.word), threading.Event()
+        work, finished = BoosterWork(rows, columns, self._rules, scratch, results, stop.word), threading.Event()
 
         def lead() -> None:
             try:

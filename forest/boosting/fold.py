@@ -10,18 +10,18 @@ from forest.boosting.categories import N_ENCODINGS, Encoder, most_encodings
 from forest.boosting.objective import Objective
 from forest.boosting.settings import BoostingSettings
 from forest.boosting.workspace import padded
-from forest.kernels.boosting.layout import Columns, Rows
+from forest.kernels.boosting.layout import BoosterRows, Columns
 from forest.kernels.nodes import NODE
 from forest.trees import Trees, level_starts
 
-_WEIGHT_UNIT = 2**20  # of `Rows.whole_weight`
+_WEIGHT_UNIT = 2**20  # of `BoosterRows.whole_weight`
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class BoosterData:
     table: BinnedTable
     objective: Objective
-    rows: Rows
+    rows: BoosterRows
     columns: Columns
     table_columns: np.ndarray  # which of the table's each of `columns` is
     level_ranks: np.ndarray  # [encodings * outputs, slots], in the order in which trees take them
@@ -33,7 +33,7 @@ class Fold:
         fit_weight, scored_weight = (_relative_weights(dataset.weight, rows) for rows in (fit, scored))
         objective = Objective.of(settings.loss, dataset.n_classes, dataset.target[fit], fit_weight)
         index = _laid_out(fit, scored, np.intp, padding=fit[0])
-        rows = Rows(
+        rows = BoosterRows(
             n_rows=len(index),
             n_fit=len(fit),
             scored_start=padded(len(fit)),
@@ -101,9 +101,9 @@ def _signs(table: BinnedTable, monotone: tuple[int, ...]) -> np.ndarray:
 
 
 def _columns(
-    table: BinnedTable, rows: Rows, index: np.ndarray, encoder: Encoder, signs: np.ndarray
+    table: BinnedTable, rows: BoosterRows, index: np.ndarray, encoder: Encoder, signs: np.ndarray
 ) -> tuple[Columns, np.ndarray, np.ndarray]:
-    """The last three fields of a `Fold`."""
+    """The last three fields of a `BoosterData`."""
     dataset, starts = table.dataset, level_starts(table.dataset.level_counts)
     numeric, categorical = np.flatnonzero(dataset.level_counts < 0), np.flatnonzero(dataset.level_counts >= 0)
     n_encodings = N_ENCODINGS if len(categorical) else 1

@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 
 from forest.boosting.settings import BoostingSettings
-from forest.kernels.boosting.layout import BATCH, BLOCK, BRANCH, MAX_BINS, SIGNAL_STRIDE, TREE, Rules, Scratch
+from forest.kernels.boosting.layout import BATCH, BLOCK, BRANCH, MAX_BINS, SIGNAL_STRIDE, TREE, Scratch, TreeRules
 from forest.kernels.lanes import LANES
 
 _CACHE_LINE = 64
@@ -18,10 +18,10 @@ def padded(n_rows: int) -> int:
     return -(-n_rows // BLOCK) * BLOCK
 
 
-def rules_of(settings: BoostingSettings, n_fit: int, n_columns: int, max_step: float = np.inf) -> Rules:
+def rules_of(settings: BoostingSettings, n_fit: int, n_columns: int, max_step: float = np.inf) -> TreeRules:
     leaves = max(min(int(settings.leaves), n_fit // settings.min_leaf, 2 ** min(settings.depth or 31, 31)), 1)
     depth = settings.depth or ((leaves - 1).bit_length() if settings.symmetric else leaves)
-    return Rules(
+    return TreeRules(
         seed=int(settings.seed) % 2**63,
         learning_rate=float(settings.learning_rate),
         leaves=leaves,
@@ -38,7 +38,7 @@ def rules_of(settings: BoostingSettings, n_fit: int, n_columns: int, max_step: f
     )
 
 
-def _shapes(rules: Rules, n_bins: np.ndarray, n_fit: int, n_scored: int, n_outputs: int, n_shards: int) -> Shapes:
+def _shapes(rules: TreeRules, n_bins: np.ndarray, n_fit: int, n_scored: int, n_outputs: int, n_shards: int) -> Shapes:
     """`n_bins` ascends, so a histogram is longest when a tree draws the last columns."""
     n_groups, n_nodes = -(-rules.n_chosen // LANES), 2 * rules.leaves
     longest = n_bins[-rules.n_chosen :][np.minimum(np.arange(1, n_groups + 1) * LANES, rules.n_chosen) - 1]
@@ -69,7 +69,9 @@ def _shapes(rules: Rules, n_bins: np.ndarray, n_fit: int, n_scored: int, n_outpu
     }
 
 
-def new_scratch(rules: Rules, n_bins: np.ndarray, n_fit: int, n_scored: int, n_outputs: int, n_shards: int) -> Scratch:
+def new_scratch(
+    rules: TreeRules, n_bins: np.ndarray, n_fit: int, n_scored: int, n_outputs: int, n_shards: int
+) -> Scratch:
     shapes = _shapes(rules, n_bins, n_fit, n_scored, n_outputs, n_shards)
     arrays = {
         name: _aligned(shape, np.dtype(dtype)) if name in _FILLED_BY_KERNELS else np.zeros(shape, dtype)
@@ -78,7 +80,9 @@ def new_scratch(rules: Rules, n_bins: np.ndarray, n_fit: int, n_scored: int, n_o
     return Scratch(n_shards, len(arrays["words"]), arrays["histograms"].shape[1], **arrays)
 
 
-def scratch_bytes(rules: Rules, n_bins: np.ndarray, n_fit: int, n_scored: int, n_outputs: int, n_shards: int) -> int:
+def scratch_bytes(
+    rules: TreeRules, n_bins: np.ndarray, n_fit: int, n_scored: int, n_outputs: int, n_shards: int
+) -> int:
     shapes = _shapes(rules, n_bins, n_fit, n_scored, n_outputs, n_shards)
     return sum(prod(shape) * np.dtype(dtype).itemsize for shape, dtype in shapes.values())
 

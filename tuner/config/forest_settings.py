@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from tuner.config.setting import Choices, Numbers, Setting
+from tuner.config.setting import ChoiceValues, NumberValues, Setting
 from tuner.config.values import Text, number
 from tuner.limits import MAX_TREES
 
@@ -19,7 +19,7 @@ FOREST_SETTINGS = (
     Setting(
         "iterations",
         "auto",
-        Numbers(1, MAX_TREES),
+        NumberValues(1, MAX_TREES),
         "Trees. One value sizes every forest, unless `keep_iterations` or `final.iterations` is a number.",
         words=("auto",),
         in_one_pass=True,
@@ -28,7 +28,7 @@ FOREST_SETTINGS = (
     Setting(
         "numvars",
         "auto",
-        Numbers(1),
+        NumberValues(1),
         "Columns tried at each split. sweep tries every number from 1 to all.",
         words=("auto", "sweep", "all", "sqrt", "third"),
         in_one_pass=True,
@@ -37,7 +37,7 @@ FOREST_SETTINGS = (
     Setting(
         "lsize",
         "auto",
-        Numbers(1),
+        NumberValues(1),
         "A node splits only if it holds at least 2 x lsize draws.",
         words=("auto",),
         in_one_pass=True,
@@ -46,7 +46,7 @@ FOREST_SETTINGS = (
     Setting(
         "depth",
         0,
-        Numbers(0, zero_is_no_limit=True, useful=(1, float("inf"))),
+        NumberValues(0, zero_is_no_limit=True, useful=(1, float("inf"))),
         "The deepest level; 0: no limit.",
         in_one_pass=True,
         other_names=("max.depth", "max_depth"),
@@ -54,23 +54,25 @@ FOREST_SETTINGS = (
     Setting(
         "variance",
         0.0,
-        Numbers(0, 1, is_whole=False),
+        NumberValues(0, 1, is_whole=False),
         "Regression: a node with less than this share of the root's variance does not split.",
         in_one_pass=True,
         needs_task=lambda share: "regression" if share else None,
     ),
-    Setting("min_leaf", 1, Numbers(1), "The fewest draws in a leaf.", other_names=("min.bucket", "min_samples_leaf")),
+    Setting(
+        "min_leaf", 1, NumberValues(1), "The fewest draws in a leaf.", other_names=("min.bucket", "min_samples_leaf")
+    ),
     Setting(
         "max_leaves",
         0,
-        Numbers(0, zero_is_no_limit=True, useful=(2, float("inf"))),
+        NumberValues(0, zero_is_no_limit=True, useful=(2, float("inf"))),
         "The most leaves in a tree, grown by best gain first; 0: no limit.",
         other_names=("maxnodes", "max_leaf_nodes"),
     ),
     Setting(
         "criterion",
         "auto",
-        Choices.of(*_CRITERIA),
+        ChoiceValues.of(*_CRITERIA),
         "How splits are judged. auto: gini for classes, else squared_error.",
         words=("auto",),
         needs_task=_CRITERIA.get,
@@ -78,23 +80,25 @@ FOREST_SETTINGS = (
     Setting(
         "sample_fraction",
         "auto",
-        Numbers(0, 10, is_whole=False, above_least=True, useful=(0, 1)),
+        NumberValues(0, 10, is_whole=False, above_least=True, useful=(0, 1)),
         "Draws per tree, as a share of the training rows. auto: 1 with replacement, else 0.632.",
         words=("auto",),
         other_names=("max_samples",),
     ),
-    Setting("replace", True, Choices(bool, "true, false"), "Draw rows with replacement.", other_names=("bootstrap",)),
+    Setting(
+        "replace", True, ChoiceValues(bool, "true, false"), "Draw rows with replacement.", other_names=("bootstrap",)
+    ),
     Setting(
         "class_weight",
         None,
-        Choices(_ClassWeight, "null, balanced, a map from class to a positive weight"),
+        ChoiceValues(_ClassWeight, "null, balanced, a map from class to a positive weight"),
         "Shapes the trees, but never the reported figures.",
         needs_task=lambda weights: "classification" if weights else None,
     ),
     Setting(
         "combine",
         "average",
-        Choices.of("average", "vote"),
+        ChoiceValues.of("average", "vote"),
         "Average the trees' class shares, or count their votes.",
         needs_task=lambda combine: "classification" if combine == "vote" else None,
     ),

@@ -124,7 +124,9 @@ class DataConfig(Section):
     ] = _key([], 'Further codes for a missing value, such as `["?", -9]` or `{age: [99]}`.')
     monotone: Annotated[
         dict[Text, Literal["up", "down"]], _null_means({}), Takes("a map from column to up or down")
-    ] = _key({}, "Numbers or dates with which the prediction, or the event's probability, may only rise or only fall.")
+    ] = _key(
+        {}, "NumberValues or dates with which the prediction, or the event's probability, may only rise or only fall."
+    )
     where: Annotated[
         dict[Text, Texts | Bounds], _null_means({}), Takes("a map from column to a list of values or to {min, max}")
     ] = _key({}, "Keep rows that meet every condition, such as `{age: {min: 18}, region: [north, south]}`.")

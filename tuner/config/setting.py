@@ -11,7 +11,7 @@ from tuner.config.values import Section, Takes, number, several, swept, whole
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumberValues:
     """The values of a numeric setting. A config may give one, a list or a range."""
 
     least: float
@@ -39,14 +39,14 @@ class Numbers:
 
 
 @dataclass(frozen=True)
-class Choices:
+class ChoiceValues:
     """The values of any other setting. A config may give one or a list."""
 
     type: Any
     named: str
 
     @classmethod
-    def of(cls, *words: str) -> Choices:
+    def of(cls, *words: str) -> ChoiceValues:
         return cls(Literal[words], ", ".join(words))
 
     @property
@@ -63,7 +63,7 @@ class Setting:
 
     name: str
     default: Any
-    values: Numbers | Choices
+    values: NumberValues | ChoiceValues
     meaning: str
     _: KW_ONLY
     words: tuple[str, ...] = ()  # such as auto, which the learner works out and no list may hold

@@ -22,7 +22,7 @@ try:
     import distributed
     from distributed.utils import silence_logging_cmgr
 
-    from tuner.execution.shipping import Shipped, Shipper
+    from tuner.execution.broadcast import Broadcaster, RemoteDataset
 except ModuleNotFoundError as error:
     if error.name not in ("dask", "distributed"):  # Dask is there but broken, and the traceback says how
         raise
@@ -42,7 +42,7 @@ class Cluster(Runner):
             self._client = stack.enter_context(connect(address, local_workers))
             self._wait_for_a_worker()
             self._check_workers()
-            self._shipper = stack.enter_context(closing(Shipper(self._client)))
+            self._broadcaster = stack.enter_context(closing(Broadcaster(self._client)))
             self._exit = stack.pop_all()
 
     @property
@@ -55,7 +55,7 @@ class Cluster(Runner):
     def results(self, dataset: Dataset, work: Iterable[tuple[Job, range]], most: int) -> Iterator[tuple[range, Any]]:
         """Dask itself gives a dead worker's blocks to another."""
         with self._explained_failures():
-            table = self._shipper.ship(dataset)
+            table = self._broadcaster.send(dataset)
             submit = partial(self._client.submit, _run_block, table, pure=False)
             for block, future in _submitted_ahead(submit, work, 2 * self.slots):
                 yield block, self._result(future)
@@ -215,5 +215,5 @@ def _submitted_ahead(
             future.cancel()
 
 
-def _run_block(table: Shipped, job: Job, block: range) -> Any:
+def _run_block(table: RemoteDataset, job: Job, block: range) -> Any:
     return job.run(table.unpack(distributed.get_worker()), block)

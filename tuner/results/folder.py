@@ -23,10 +23,10 @@ _FORMAT_1_FILES = (
 _FORMAT_1_FIGURE_SUFFIXES = (".csv", ".png", ".svg")
 
 
-def run_identity(config: Config, table_digest: str) -> str:
+def run_identity(config: Config, table_hash: str) -> str:
     """A hash of the data, the settings and the code. Where the table is kept plays no part."""
     settings = config.model_dump(mode="json", exclude={"data": {"path"}})
-    return hashlib.sha256(json.dumps([table_digest, settings, code_hash()], sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([table_hash, settings, code_hash()], sort_keys=True).encode()).hexdigest()
 
 
 def default_folder(config: Config, identity: str) -> Path:

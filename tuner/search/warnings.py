@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tuner.config import FOREST_SETTINGS
-from tuner.config.setting import Numbers
+from tuner.config.setting import NumberValues
 from tuner.problem import Problem
 from tuner.search.convergence import least_loss
 from tuner.search.record import SearchRecord
@@ -39,7 +39,7 @@ def edge_warnings(chosen: Mapping[str, Any], tried: Mapping[str, Iterable[Any]],
     found = []
     for setting in FOREST_SETTINGS:
         name, numbers = setting.name, setting.values
-        if name not in chosen or not isinstance(numbers, Numbers):
+        if name not in chosen or not isinstance(numbers, NumberValues):
             continue
         least, most = numbers.useful or (numbers.least, n_predictors if name == "numvars" else numbers.most)
         zero = inf if numbers.zero_is_no_limit else 0

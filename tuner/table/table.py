@@ -83,22 +83,22 @@ class Table:
     @cached_property
     def content_hash(self) -> str:
         """A hash of the values as read, so the same in whichever format they came."""
-        digest = hashlib.sha256(
+        hashed = hashlib.sha256(
             json.dumps([self.target_name, self.task.classes, self.task.event, asdict(self.rows)]).encode()
         )
         roles = [self.target, self.row_numbers, self.ids, self.weight, self.group, self.group_names, self.time]
         for name, values in [*self.predictors.items(), *self.keys.items(), *enumerate([*roles, self.split_column])]:
-            digest.update(json.dumps(name).encode())
+            hashed.update(json.dumps(name).encode())
             if values is None:
                 continue
             if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiM":
-                digest.update(np.ascontiguousarray(values).view(np.uint8).data)
+                hashed.update(np.ascontiguousarray(values).view(np.uint8).data)
             else:
                 codes, levels = pd.factorize(values)
-                digest.update(codes.astype(np.int64).tobytes() + json.dumps(levels.tolist()).encode())
+                hashed.update(codes.astype(np.int64).tobytes() + json.dumps(levels.tolist()).encode())
                 if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
-                    digest.update(json.dumps(values.dtype.categories.tolist()).encode())
-        return digest.hexdigest()
+                    hashed.update(json.dumps(values.dtype.categories.tolist()).encode())
+        return hashed.hexdigest()
 
 
 @dataclass(frozen=True, eq=False)

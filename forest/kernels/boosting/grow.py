@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from forest.kernels.boosting.layout import LOW_HALF, SAMPLED, SCORE_NOISE, Work
+from forest.kernels.boosting.layout import LOW_HALF, SAMPLED, SCORE_NOISE, BoosterWork
 from forest.kernels.boosting.search import best_value, can_split, gains_at
 from forest.kernels.boosting.shards import histogram_at, span_of
 from forest.kernels.boosting.steps import COUNT, PARTITION, SEARCH_CHILDREN, SEARCH_LEVEL, START_TREE, run_step
@@ -13,7 +13,7 @@ from forest.kernels.randomness import derive
 
 
 @routine
-def grow(work: Work) -> None:
+def grow(work: BoosterWork) -> None:
     """Fill `branches`, given the tree's columns and scales."""
     tree, root = work.scratch.tree[0], work.scratch.branches[0]
     root.depth, root.slot, root.child, root.gain, root.low, root.high = 0, 0, 0, 0.0, -np.inf, np.inf
@@ -32,12 +32,12 @@ def grow(work: Work) -> None:
 
 
 @inlined
-def _is_full(work: Work) -> bool:
+def _is_full(work: BoosterWork) -> bool:
     return work.scratch.tree[0].n_nodes >= 2 * work.rules.leaves - 1
 
 
 @inlined
-def _grow_by_leaf(work: Work) -> None:
+def _grow_by_leaf(work: BoosterWork) -> None:
     branches = work.scratch.branches
     while not _is_full(work):
         best, best_gain = 0, 0.0
@@ -50,7 +50,7 @@ def _grow_by_leaf(work: Work) -> None:
 
 
 @inlined
-def _grow_by_level(work: Work) -> None:
+def _grow_by_level(work: BoosterWork) -> None:
     """A leaf that the level's cut would not improve stays whole, and may take a later level's."""
     scratch = work.scratch
     for level in range(work.rules.depth):
@@ -72,7 +72,7 @@ def _grow_by_level(work: Work) -> None:
 
 
 @routine
-def _size(work: Work, node: int) -> int:
+def _size(work: BoosterWork, node: int) -> int:
     size = 0
     for shard in range(work.scratch.n_shards):
         span = span_of(work, shard, node, SAMPLED)
@@ -81,7 +81,7 @@ def _size(work: Work, node: int) -> int:
 
 
 @routine
-def _best_place(work: Work, gains: Pointer, number: int) -> int:
+def _best_place(work: BoosterWork, gains: Pointer, number: int) -> int:
     """The tree's column with the highest gain, once any noise is added to its root. A tie goes to the earlier one."""
     tree, best, highest = work.scratch.tree[0], 0, -np.inf
     key = derive(derive(tree.key, SCORE_NOISE), number)
@@ -102,7 +102,7 @@ def _bell(bits: int) -> float:
 
 
 @routine
-def _search(work: Work) -> None:
+def _search(work: BoosterWork) -> None:
     """Give the nodes that were just counted and derived their best cuts."""
     scratch = work.scratch
     tree = scratch.tree[0]
@@ -116,7 +116,7 @@ def _search(work: Work) -> None:
 
 
 @routine
-def _split(work: Work, node: int) -> None:
+def _split(work: BoosterWork, node: int) -> None:
     tree, branches = work.scratch.tree[0], work.scratch.branches
     parent, child = branches[node], tree.n_nodes
     left, right = branches[child], branches[child + 1]
@@ -138,7 +138,7 @@ def _split(work: Work, node: int) -> None:
 
 
 @inlined
-def _divide_pair(work: Work, parent: Record, left: Record, right: Record) -> None:
+def _divide_pair(work: BoosterWork, parent: Record, left: Record, right: Record) -> None:
     """If the node has no missing values, this also sends any future ones to the side of greater hessian."""
     start = work.scratch.group_starts[parent.place // LANES] + parent.place % LANES
     cells, pair = histogram_at(work, parent.slot) + start, 0
@@ -150,7 +150,7 @@ def _divide_pair(work: Work, parent: Record, left: Record, right: Record) -> Non
 
 
 @inlined
-def _keep_monotone(work: Work, sign: float, left: Record, right: Record) -> None:
+def _keep_monotone(work: BoosterWork, sign: float, left: Record, right: Record) -> None:
     """All that grows from the lower side must stay below the middle of the two values, and the rest above it."""
     middle = (best_value(work, left) + best_value(work, right)) / 2
     if sign > 0:

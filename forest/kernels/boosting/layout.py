@@ -54,7 +54,7 @@ TREE = np.dtype(
 )
 
 
-class Rows(NamedTuple):
+class BoosterRows(NamedTuple):
     """The fitting rows, then the scored ones. Each kind is padded to whole blocks with rows of no weight."""
 
     n_rows: int  # padding included
@@ -81,7 +81,7 @@ class Columns(NamedTuple):
     monotone: Pointer  # float32: 1, -1 or 0
 
 
-class Rules(NamedTuple):
+class TreeRules(NamedTuple):
     seed: int
     learning_rate: float
     leaves: int
@@ -131,10 +131,10 @@ class Results(NamedTuple):
     losses: Pointer  # float64[rounds + 1, 2]: the scored rows' summed loss and squared error, first before any round
 
 
-class Work(NamedTuple):
-    rows: Rows
+class BoosterWork(NamedTuple):
+    rows: BoosterRows
     columns: Columns
-    rules: Rules
+    rules: TreeRules
     scratch: Scratch
     results: Results
     stop: Pointer

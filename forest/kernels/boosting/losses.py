@@ -6,7 +6,7 @@ that the prediction implies. All is float32 arithmetic on lanes, which gives the
 
 import numpy as np
 
-from forest.kernels.boosting.layout import BLOCK, LOGISTIC, POISSON, SOFTMAX, Rows, Work
+from forest.kernels.boosting.layout import BLOCK, LOGISTIC, POISSON, SOFTMAX, BoosterRows, BoosterWork
 from forest.kernels.compile import inlined, routine
 from forest.kernels.lanes import (
     LANES,
@@ -58,7 +58,7 @@ def log(x: Lanes) -> Lanes:
 
 
 @routine
-def evaluate(work: Work, shard: int, start: int, end: int) -> None:
+def evaluate(work: BoosterWork, shard: int, start: int, end: int) -> None:
     """Fill the gradients, hessians and block sums of these rows."""
     rows, scratch = work.rows, work.scratch
     log_totals = scratch.log_totals + shard * BLOCK
@@ -84,12 +84,12 @@ def evaluate(work: Work, shard: int, start: int, end: int) -> None:
 
 
 @inlined
-def _score(rows: Rows, output: int, row: int) -> Lanes:
+def _score(rows: BoosterRows, output: int, row: int) -> Lanes:
     return to_single(load(rows.scores + (output * rows.n_rows + row)))
 
 
 @inlined
-def _log_total(rows: Rows, row: int) -> Lanes:
+def _log_total(rows: BoosterRows, row: int) -> Lanes:
     """The log of softmax's divisor."""
     highest, divisor = _score(rows, 0, row), filled(np.float32(0))
     for output in range(1, rows.n_outputs):
@@ -100,7 +100,7 @@ def _log_total(rows: Rows, row: int) -> Lanes:
 
 
 @inlined
-def _error_and_variance(rows: Rows, output: int, row: int, log_total: Lanes) -> tuple[Lanes, Lanes]:
+def _error_and_variance(rows: BoosterRows, output: int, row: int, log_total: Lanes) -> tuple[Lanes, Lanes]:
     score, target = _score(rows, output, row), to_single(load(rows.target + row))
     if rows.loss == LOGISTIC:
         odds = exp(score)
@@ -116,7 +116,7 @@ def _error_and_variance(rows: Rows, output: int, row: int, log_total: Lanes) -> 
 
 
 @inlined
-def _loss(rows: Rows, output: int, row: int, error: Lanes, log_total: Lanes) -> Lanes:
+def _loss(rows: BoosterRows, output: int, row: int, error: Lanes, log_total: Lanes) -> Lanes:
     """This output's part of the log loss, the Poisson deviance or the squared error."""
     score, target = _score(rows, output, row), to_single(load(rows.target + row))
     if rows.loss == LOGISTIC:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from forest.kernels.boosting.grow import grow
-from forest.kernels.boosting.layout import BLOCK, COLUMN_DRAW, Work
+from forest.kernels.boosting.layout import BLOCK, COLUMN_DRAW, BoosterWork
 from forest.kernels.boosting.search import best_value
 from forest.kernels.boosting.steps import ADD_LEAVES, EVALUATE, help_with_steps, run_step
 from forest.kernels.compile import inlined, kernel, routine
@@ -18,7 +18,7 @@ _LEAST_GRADIENT, _MOST_L2 = 1e-20, 1e18  # these keep scales and scores within f
 
 
 @kernel
-def boost(everything: Work, first_round: int, n_rounds: int, thread: int) -> int:
+def boost(everything: BoosterWork, first_round: int, n_rounds: int, thread: int) -> int:
     """Thread 0 does the rounds, and returns how many it did before any stop. Others help while it keeps them busy."""
     work = by_reference(everything)
     if thread:
@@ -38,7 +38,7 @@ def boost(everything: Work, first_round: int, n_rounds: int, thread: int) -> int
 
 
 @routine
-def _summed(work: Work, start: int, end: int, output: int) -> tuple[float, float]:
+def _summed(work: BoosterWork, start: int, end: int, output: int) -> tuple[float, float]:
     first = second = 0.0
     for block in range(start // BLOCK, end // BLOCK):
         sums = work.scratch.block_sums + 2 * (block * work.rows.n_outputs + output)
@@ -47,7 +47,7 @@ def _summed(work: Work, start: int, end: int, output: int) -> tuple[float, float
 
 
 @routine
-def _evaluate(work: Work, done: int) -> None:
+def _evaluate(work: BoosterWork, done: int) -> None:
     run_step(work, EVALUATE)
     for output in range(work.rows.n_outputs):
         loss, squared_error = _summed(work, work.rows.scored_start, work.rows.n_rows, output)
@@ -56,7 +56,7 @@ def _evaluate(work: Work, done: int) -> None:
 
 
 @inlined
-def _prepare_tree(work: Work, round_number: int, output: int, is_first: bool) -> None:
+def _prepare_tree(work: BoosterWork, round_number: int, output: int, is_first: bool) -> None:
     tree, columns, rules = work.scratch.tree[0], work.columns, work.rules
     tree.output, tree.sample_key = output, tree_key(rules.seed, round_number, BAG)
     tree.key = derive(tree_key(rules.seed, round_number, ROOT), output)
@@ -72,7 +72,7 @@ def _prepare_tree(work: Work, round_number: int, output: int, is_first: bool) ->
 
 
 @inlined
-def _choose_columns(work: Work, encoding: int) -> None:
+def _choose_columns(work: BoosterWork, encoding: int) -> None:
     """Knuth's selection sampling, which keeps the columns in order."""
     scratch, columns, place = work.scratch, work.columns, 0
     key = derive(scratch.tree[0].key, COLUMN_DRAW)
@@ -86,7 +86,7 @@ def _choose_columns(work: Work, encoding: int) -> None:
 
 
 @inlined
-def _finish_tree(work: Work, number: int) -> None:
+def _finish_tree(work: BoosterWork, number: int) -> None:
     """Write the tree out and add it to the scores."""
     scratch, rules, starts = work.scratch, work.rules, work.results.starts
     tree, nodes = scratch.tree[0], work.results.nodes + starts[number]

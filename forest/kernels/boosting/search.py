@@ -6,7 +6,7 @@ score. The best v is -G / (H + l2), which scores G**2 / (H + l2). A cut gains it
 
 import numpy as np
 
-from forest.kernels.boosting.layout import LOW_HALF, MAX_BINS, RANDOM_CUTS, Work
+from forest.kernels.boosting.layout import LOW_HALF, MAX_BINS, RANDOM_CUTS, BoosterWork
 from forest.kernels.boosting.shards import histogram_at
 from forest.kernels.compile import inlined, routine
 from forest.kernels.lanes import (
@@ -29,18 +29,18 @@ _MARGIN = 2.0**-20  # of the node's score. A smaller gain may be float32's round
 
 
 @inlined
-def can_split(work: Work, branch: Record) -> bool:
+def can_split(work: BoosterWork, branch: Record) -> bool:
     return branch.size >= 2 * work.rules.min_leaf and branch.depth < work.rules.depth
 
 
 @inlined
-def best_value(work: Work, branch: Record) -> float:
+def best_value(work: BoosterWork, branch: Record) -> float:
     value = -(branch.pair >> 32) / (max(branch.pair & LOW_HALF, 1) + work.scratch.tree[0].l2)
     return min(max(value, branch.low), branch.high)
 
 
 @routine
-def _terms(work: Work, branch: Record, group: int) -> tuple:
+def _terms(work: BoosterWork, branch: Record, group: int) -> tuple:
     """What `_gains` needs to know of a node.
 
     Histograms hold no counts, so a side's rows are reckoned from its share of the hessian.
@@ -74,20 +74,20 @@ def _gains(terms: tuple, left: Lanes) -> Lanes:
 
 
 @inlined
-def _cells(work: Work, branch: Record, group: int) -> tuple[Pointer, int]:
+def _cells(work: BoosterWork, branch: Record, group: int) -> tuple[Pointer, int]:
     """A group's part of a node's histogram, and its number of bins."""
     starts = work.scratch.group_starts
     return histogram_at(work, branch.slot) + starts[group], (starts[group + 1] - starts[group]) // LANES
 
 
 @inlined
-def _has_gaps(work: Work, cells: Pointer, group: int) -> bool:
+def _has_gaps(work: BoosterWork, cells: Pointer, group: int) -> bool:
     in_use = (1 << min(LANES, work.rules.n_chosen - group * LANES)) - 1
     return true_lanes(low_half(load(cells)) > 0) & in_use != 0
 
 
 @routine
-def search_children(work: Work, shard: int) -> None:
+def search_children(work: BoosterWork, shard: int) -> None:
     """Complete the new nodes' histograms, and search them, in this shard's share of the groups."""
     scratch = work.scratch
     tree = scratch.tree[0]
@@ -104,7 +104,7 @@ def search_children(work: Work, shard: int) -> None:
 
 
 @inlined
-def _complete(work: Work, group: int) -> None:
+def _complete(work: BoosterWork, group: int) -> None:
     scratch = work.scratch
     tree, start, end = scratch.tree[0], scratch.group_starts[group], scratch.group_starts[group + 1]
     counted = histogram_at(work, scratch.branches[tree.counted].slot)
@@ -119,7 +119,7 @@ def _complete(work: Work, group: int) -> None:
 
 
 @inlined
-def _try_all_cuts(work: Work, branch: Record, group: int, gains: Pointer, cuts: Pointer) -> None:
+def _try_all_cuts(work: BoosterWork, branch: Record, group: int, gains: Pointer, cuts: Pointer) -> None:
     """A tie goes to missing values on the left, then to the lower cut."""
     terms, (cells, n_bins) = _terms(work, branch, group), _cells(work, branch, group)
     best, best_cut = filled(np.float32(0)), filled(np.int32(0))
@@ -135,7 +135,7 @@ def _try_all_cuts(work: Work, branch: Record, group: int, gains: Pointer, cuts: 
 
 
 @inlined
-def _try_random_cuts(work: Work, node: int, group: int, gains: Pointer, cuts: Pointer) -> None:
+def _try_random_cuts(work: BoosterWork, node: int, group: int, gains: Pointer, cuts: Pointer) -> None:
     """One cut in each column, drawn evenly from all of the column's, whichever bins the node's rows are in."""
     scratch = work.scratch
     key = derive(derive(scratch.tree[0].key, RANDOM_CUTS), node)
@@ -149,7 +149,7 @@ def _try_random_cuts(work: Work, node: int, group: int, gains: Pointer, cuts: Po
 
 
 @routine
-def gains_at(work: Work, branch: Record, group: int, last_left: Lanes) -> tuple[Lanes, Lanes]:
+def gains_at(work: BoosterWork, branch: Record, group: int, last_left: Lanes) -> tuple[Lanes, Lanes]:
     """The gains of cutting after these bins: with missing values on the left, and on the right."""
     terms, (cells, n_bins) = _terms(work, branch, group), _cells(work, branch, group)
     left = filled(np.int64(0))
@@ -159,7 +159,7 @@ def gains_at(work: Work, branch: Record, group: int, last_left: Lanes) -> tuple[
 
 
 @routine
-def search_level(work: Work, shard: int) -> None:
+def search_level(work: BoosterWork, shard: int) -> None:
     """For a symmetric tree: each column's cut that gains most over all the leaves that it can split."""
     scratch = work.scratch
     totals = scratch.level_gains + shard * 2 * MAX_BINS * LANES

@@ -6,7 +6,7 @@ read until the address of every earlier write is known, and would otherwise wait
 
 import numpy as np
 
-from forest.kernels.boosting.layout import BATCH, BLOCK, OTHERS, SAMPLED, Work
+from forest.kernels.boosting.layout import BATCH, BLOCK, OTHERS, SAMPLED, BoosterWork
 from forest.kernels.compile import inlined, routine
 from forest.kernels.lanes import LANES, filled, load, maximum, rounded, store, to_int, widened
 from forest.kernels.memory import Pointer
@@ -14,29 +14,29 @@ from forest.kernels.randomness import derive
 
 
 @inlined
-def shard_range(work: Work, shard: int) -> tuple[int, int]:
+def shard_range(work: BoosterWork, shard: int) -> tuple[int, int]:
     blocks, n_shards = work.rows.n_rows // BLOCK, work.scratch.n_shards
     return blocks * shard // n_shards * BLOCK, blocks * (shard + 1) // n_shards * BLOCK
 
 
 @inlined
-def span_of(work: Work, shard: int, node: int, kind: int) -> Pointer:
+def span_of(work: BoosterWork, shard: int, node: int, kind: int) -> Pointer:
     return work.scratch.spans + 2 * (2 * (2 * work.rules.leaves * shard + node) + kind)
 
 
 @inlined
-def _list_of(work: Work, node: int, kind: int) -> Pointer:
+def _list_of(work: BoosterWork, node: int, kind: int) -> Pointer:
     return work.scratch.lists + (2 * (work.scratch.branches[node].depth & 1) + kind) * work.rows.n_rows
 
 
 @inlined
-def histogram_at(work: Work, slot: int) -> Pointer:
+def histogram_at(work: BoosterWork, slot: int) -> Pointer:
     """Slots from 0 belong to leaves, and slot -s to shard s."""
     return work.scratch.histograms + (work.scratch.n_shards - 1 + slot) * work.scratch.histogram_size
 
 
 @routine
-def start_tree(work: Work, shard: int) -> None:
+def start_tree(work: BoosterWork, shard: int) -> None:
     start, end = shard_range(work, shard)
     _round_pairs(work, start, min(end, work.rows.scored_start))
     if work.scratch.tree[0].repack:
@@ -45,7 +45,7 @@ def start_tree(work: Work, shard: int) -> None:
 
 
 @inlined
-def _round_pairs(work: Work, start: int, end: int) -> None:
+def _round_pairs(work: BoosterWork, start: int, end: int) -> None:
     tree, pairs = work.scratch.tree[0], work.scratch.pairs
     gradients = work.scratch.gradients + tree.output * work.rows.scored_start
     hessians = work.scratch.hessians + tree.output * work.rows.scored_start
@@ -57,7 +57,7 @@ def _round_pairs(work: Work, start: int, end: int) -> None:
 
 
 @inlined
-def _pack_words(work: Work, start: int, end: int) -> None:
+def _pack_words(work: BoosterWork, start: int, end: int) -> None:
     scratch, bins, n_rows = work.scratch, work.columns.bins, work.rows.n_rows
     for group in range(scratch.n_groups):
         words, sources = scratch.words + group * work.rows.scored_start, scratch.sources + group * LANES
@@ -73,7 +73,7 @@ def _pack_words(work: Work, start: int, end: int) -> None:
 
 
 @inlined
-def _sample(work: Work, shard: int, start: int, end: int) -> None:
+def _sample(work: BoosterWork, shard: int, start: int, end: int) -> None:
     rows, key = work.rows, work.scratch.tree[0].sample_key
     sampled, others = _list_of(work, 0, SAMPLED), _list_of(work, 0, OTHERS)
     sampled_end = others_end = start
@@ -96,7 +96,7 @@ def _sample(work: Work, shard: int, start: int, end: int) -> None:
 
 
 @routine
-def partition(work: Work, shard: int) -> None:
+def partition(work: BoosterWork, shard: int) -> None:
     """Move the parent's rows to its children's lists: the left one's from the front, the right one's from the back."""
     node = work.scratch.tree[0].parent
     parent = work.scratch.branches[node]
@@ -122,7 +122,7 @@ def partition(work: Work, shard: int) -> None:
 
 
 @routine
-def count(work: Work, shard: int) -> None:
+def count(work: BoosterWork, shard: int) -> None:
     """The histogram of this shard's part of a node."""
     scratch = work.scratch
     node = scratch.tree[0].counted
@@ -159,7 +159,7 @@ def _add_four(cells: Pointer, word: int, pair: int) -> None:
 
 
 @routine
-def add_leaves(work: Work, shard: int) -> None:
+def add_leaves(work: BoosterWork, shard: int) -> None:
     """Add the finished tree to the scores, and weigh its leaves."""
     scratch, whole_weight = work.scratch, work.rows.whole_weight
     tree = scratch.tree[0]

@@ -5,7 +5,7 @@ So it never waits for a thread that is late, asleep or gone, only for one that i
 """
 
 from forest.kernels.atomics import atomic_add, atomic_read, compare_and_swap
-from forest.kernels.boosting.layout import SIGNAL_STRIDE, Work
+from forest.kernels.boosting.layout import SIGNAL_STRIDE, BoosterWork
 from forest.kernels.boosting.losses import evaluate
 from forest.kernels.boosting.search import search_children, search_level
 from forest.kernels.boosting.shards import add_leaves, count, partition, shard_range, start_tree
@@ -19,12 +19,12 @@ _PATIENCE = 2**20  # looks at the signal, about half a millisecond, before a hel
 
 
 @inlined
-def _signal(work: Work, which: int) -> Pointer:
+def _signal(work: BoosterWork, which: int) -> Pointer:
     return work.scratch.signals + which * SIGNAL_STRIDE
 
 
 @routine
-def run_step(work: Work, step: int) -> None:
+def run_step(work: BoosterWork, step: int) -> None:
     """Return once the step is done for all shards."""
     n_shards = work.scratch.n_shards
     work.scratch.tree[0].step = step
@@ -39,7 +39,7 @@ def run_step(work: Work, step: int) -> None:
 
 
 @routine
-def help_with_steps(work: Work, shard: int) -> None:
+def help_with_steps(work: BoosterWork, shard: int) -> None:
     """Do one shard's part of each step, until none has been announced for a while."""
     seen, idle = 0, 0
     while idle < _PATIENCE:
@@ -51,14 +51,14 @@ def help_with_steps(work: Work, shard: int) -> None:
 
 
 @routine
-def _claim(work: Work, shard: int, number: int) -> None:
+def _claim(work: BoosterWork, shard: int, number: int) -> None:
     if compare_and_swap(_signal(work, _CLAIMED + shard), number - 1, number):
         _do_step(work, shard)
         atomic_add(_signal(work, _DONE), 1)
 
 
 @routine
-def _do_step(work: Work, shard: int) -> None:
+def _do_step(work: BoosterWork, shard: int) -> None:
     step = work.scratch.tree[0].step
     if step == EVALUATE:
         start, end = shard_range(work, shard)

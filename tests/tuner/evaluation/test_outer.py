@@ -41,7 +41,12 @@ def test_the_headline_of_a_long_tailed_count_hardly_depends_on_the_seed(tune):
         pd.DataFrame(x).add_prefix("x").assign(y=random.poisson(np.exp(1.3 + 0.8 * x[:, 0] + random.normal(size=236))))
     )
     steady, one_holdout = (
-        [tune(frame, {"outer": outer}, seed=seed, baseline={"iterations": 5, "penalty": 1}).summary["headline"]["value"] for seed in range(1, 6)]
+        [
+            tune(frame, {"outer": outer}, seed=seed, baseline={"iterations": 5, "penalty": 1}).summary["headline"][
+                "value"
+            ]
+            for seed in range(1, 6)
+        ]
         for outer in ("auto", 0)
     )
     assert max(steady) < 1.15 * min(steady)

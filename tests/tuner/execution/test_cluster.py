@@ -73,7 +73,7 @@ def test_a_run_leaves_nothing_on_a_shared_cluster_and_clears_up_after_a_killed_o
     client = workers._runner._client
     before = held()
     with cluster.connect(client.scheduler.address, 0) as killed:
-        cluster.Shipper(killed).ship(dataset)
+        cluster.Broadcaster(killed).send(dataset)
     assert held() > before
     with Workers(1, cluster=client.scheduler.address) as visitor:
         assert len(visitor.grow(dataset, SETTINGS, range(2))) == 2

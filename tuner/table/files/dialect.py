@@ -23,12 +23,12 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
 
 
 @dataclass(frozen=True)
-class Survey:
+class LineSurvey:
     lines: int
     encoding: str
 
 
-def survey(path: Path, hints: Hints) -> Survey:
+def survey(path: Path, hints: Hints) -> LineSurvey:
     """One quick pass in constant memory, which enforces the size limits before anything is parsed."""
     stored = path.stat().st_size
     size = lines = unbroken = 0
@@ -47,8 +47,8 @@ def survey(path: Path, hints: Hints) -> Survey:
                 words += telling_words(block.splitlines())
             has_zeros = has_zeros or b"\0" in block[:100]
     if has_zeros and hints.encoding and hints.encoding.startswith(("utf-16-", "utf-32-")):
-        return Survey(lines, hints.encoding)  # without a byte-order mark, as the training file was
-    return Survey(lines, choose_encoding(path.name, words, hints))
+        return LineSurvey(lines, hints.encoding)  # without a byte-order mark, as the training file was
+    return LineSurvey(lines, choose_encoding(path.name, words, hints))
 
 
 def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

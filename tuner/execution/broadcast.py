@@ -24,7 +24,7 @@ class _Part(distributed.WorkerPlugin):
 
 
 @dataclasses.dataclass(frozen=True)
-class Shipped:
+class RemoteDataset:
     """A small stand-in for a dataset whose large parts the workers hold."""
 
     shape: tuple[int, ...]
@@ -37,19 +37,21 @@ class Shipped:
         return Dataset(values=np.broadcast_to(np.nan, self.shape), **self.small, **large)
 
 
-class Shipper:
+class Broadcaster:
     def __init__(self, client: distributed.Client) -> None:
         self._client = client
         self._numbers = itertools.count()
         self._live: dict[int, str] = {}  # by the id of the part, for as long as that lives; folds share most parts
         self._registered: set[str] = set(client.run_on_scheduler(_left_by_killed_runs))
 
-    def ship(self, dataset: Dataset) -> Shipped:
+    def send(self, dataset: Dataset) -> RemoteDataset:
         self._withdraw(self._registered - set(self._live.values()))
         parts = {field.name: getattr(dataset, field.name) for field in dataclasses.fields(dataset) if field.init}
         shape = parts.pop("values").shape
         small = {field: part for field, part in parts.items() if part is None or isinstance(part, int)}
-        return Shipped(shape, small, {field: self._name_of(parts[field]) for field in parts.keys() - small.keys()})
+        return RemoteDataset(
+            shape, small, {field: self._name_of(parts[field]) for field in parts.keys() - small.keys()}
+        )
 
     def close(self) -> None:
         if self._client.status == "running":
