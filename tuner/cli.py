@@ -17,7 +17,7 @@ from tuner.console import reliable_interrupts, say
 from tuner.errors import UserError
 lazy import tuner
 lazy from tuner.compare import compare as compare_runs
-lazy from tuner.predict import predict_file
+lazy from tuner.predict import explain_file, predict_file
 lazy from tuner.report import write_report
 lazy from tuner.results.folder import amending_run
 lazy from tuner.run import Run, load
@@ -36,6 +36,7 @@ app = typer.Typer(
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table: CSV, Excel, Stata, SPSS, SAS or Parquet.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+OutTable = Annotated[Path, typer.Option(metavar="FILE", help="Ending in .csv, .xlsx, .parquet or .dta.")]
 Task = Annotated[str | None, typer.Option(metavar="classification|regression", help="Default: told from the target.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Threads to use. Default: every core.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already there.")]
@@ -145,7 +146,8 @@ def report(run: RunFolder) -> None:
 def predict(
     run: RunFolder,
     data: Data,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Ending in .csv, .xlsx, .parquet or .dta.")],
+    out: OutTable,
+    reasons: Annotated[int | None, typer.Option(metavar="K", help="Add each row's K largest effects.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Refuse rows unlike those trained on.")] = False,
     jobs: Jobs = None,
     overwrite: Overwrite = False,
@@ -153,8 +155,16 @@ def predict(
     quiet: Quiet = False,
 ) -> None:
     """Score new rows with a run's model."""
-    summary = predict_file(run, data, out, strict=strict, overwrite=overwrite, jobs=jobs, quiet=quiet)
+    summary = predict_file(run, data, out, strict=strict, overwrite=overwrite, jobs=jobs, quiet=quiet, reasons=reasons)
     say(json.dumps(summary.as_dict(), indent=2) if as_json else summary, sys.stdout)
+
+
+@_command
+def explain(
+    run: RunFolder, data: Data, out: OutTable, jobs: Jobs = None, overwrite: Overwrite = False, quiet: Quiet = False
+) -> None:
+    """Divide each row's prediction among the predictors (SHAP)."""
+    say(explain_file(run, data, out, overwrite=overwrite, jobs=jobs, quiet=quiet), sys.stdout)
 
 
 @_command

@@ -16,7 +16,7 @@ lazy from tuner.config import Config, load_config, make_config
 lazy from tuner.estimator import TunedClassifier, TunedRegressor, estimator_of
 lazy from tuner.frozen import frozen_config
 lazy from tuner.pipeline import run_pipeline
-lazy from tuner.predict import load_model, predict_frame
+lazy from tuner.predict import explain_frame, load_model, predict_frame
 lazy from tuner.results.overview import as_html, as_text
 lazy from tuner.storage import read_table
 
@@ -177,7 +177,9 @@ class Run:
         """The saved model."""
         return load_model(self.folder)
 
-    def predict(self, frame: pd.DataFrame | File, strict: bool = False, jobs: int | None = None) -> pd.DataFrame:
+    def predict(
+        self, frame: pd.DataFrame | File, strict: bool = False, jobs: int | None = None, *, reasons: int | None = None
+    ) -> pd.DataFrame:
         """Score new rows with the saved model.
 
         Parameters
@@ -188,13 +190,33 @@ class Run:
             Refuse rows unlike those trained on, in place of flagging them.
         jobs : int, optional
             Threads; by default every core.
+        reasons : int, optional
+            Add so many of the columns that moved each prediction most, with their values and effects.
 
         Returns
         -------
         DataFrame
             The columns that `tuner predict` writes. ``attrs["summary"]`` is what it prints.
         """
-        return predict_frame(self.model, _path_or_frame(frame), strict=strict, jobs=jobs)
+        return predict_frame(self.model, _path_or_frame(frame), strict=strict, jobs=jobs, reasons=reasons)
+
+    def explain(self, frame: pd.DataFrame | File, jobs: int | None = None) -> pd.DataFrame:
+        """Divide each row's prediction among the predictors, by their SHAP values.
+
+        Parameters
+        ----------
+        frame : DataFrame or path
+            The rows. Columns are found by name, and others are ignored.
+        jobs : int, optional
+            Threads; by default every core.
+
+        Returns
+        -------
+        DataFrame
+            The columns that `tuner explain` writes. `base` and the predictors add up to the prediction on the modelled
+            scale: for two classes the event's probability, and for more, that of the predicted `class`.
+        """
+        return explain_frame(self.model, _path_or_frame(frame), jobs)
 
     def refit(
         self,

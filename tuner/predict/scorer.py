@@ -10,12 +10,14 @@ import forest
 from forest import Model
 from tuner.errors import UserError, listed
 from tuner.execution.machine import thread_count
+from tuner.execution.progress import Advance
 from tuner.predict.flags import Flagger
 from tuner.predict.profile import TrainingProfile
 from tuner.predict.shift import ShiftCounter
 from tuner.predict.summary import ScoringSummary
 from tuner.table import Chunk
 from tuner.task import task_of
+lazy from tuner.predict.reasons import Reasons
 lazy from tuner.predict.running_scores import RunningScores
 
 INVERSES = {"log": np.exp, "log1p": np.expm1}
@@ -25,18 +27,19 @@ ROW_TREES_WORTH_THREADS = 200_000
 class ChunkScorer:
     """Scores one table, a chunk at a time. A row's output depends on that row alone; only the summary adds up."""
 
-    def __init__(self, model: Model, strict: bool, jobs: int | None) -> None:
+    def __init__(self, model: Model, strict: bool, jobs: int | None, reasons: int | None = None) -> None:
         self.recipe: dict[str, Any] = model.metadata["table"]
         self._model, self._strict, self._jobs = model, strict, jobs
         profile = TrainingProfile.from_json(model.metadata["profile"])
         self._profile = profile.allowing_for_time(model.schema.names, self.recipe)
         self._flagger = Flagger(model.schema, self._profile)
         self._shift = ShiftCounter(model.schema, self._profile)
+        self._reasons = None if reasons is None else Reasons(model, reasons)
         self._scores: RunningScores | None = None
         self._rows = 0
         self._notes: tuple[str, ...] = ()
 
-    def score(self, chunk: Chunk) -> pd.DataFrame:
+    def score(self, chunk: Chunk, advance: Advance | None = None) -> pd.DataFrame:
         values = self._model.schema.matrix(chunk.predictors)
         flags = self._flagger.flag(chunk, values)
         if self._strict and self._flagger.rows_flagged:
@@ -50,12 +53,12 @@ class ChunkScorer:
             self._scores = self._scores or RunningScores(task_of(self._model.classes, self.recipe["event"]))
             self._scores.add(chunk, predictions)
 
-        outputs = self._outputs(predictions) | {"flags": flags}
-        keys: dict[str, Any] = {"row": chunk.row_numbers}
-        if chunk.ids is not None:
-            name = self.recipe["id"]
-            keys[f"id_{name}" if name in keys | outputs else name] = chunk.ids.array
-        return pd.DataFrame(keys | outputs, copy=False)
+        outputs = self._outputs(predictions)
+        if self._reasons:  # they take nearly all the time, so they show the progress
+            outputs |= self._reasons.columns(chunk, values, thread_count(self._jobs), advance)
+        elif advance:
+            advance(len(chunk))
+        return with_keys(chunk, self.recipe["id"], outputs | {"flags": flags})
 
     def summary(self, out: str | None = None) -> ScoringSummary:
         target, transform = self.recipe["target"], self.recipe["transform"]
@@ -94,6 +97,16 @@ class ChunkScorer:
                 ]
             )
         )
+
+
+def with_keys(chunk: Chunk, id_name: str, outputs: dict[str, Any]) -> pd.DataFrame:
+    """The chunk's row numbers and ids, then the outputs."""
+    keys: dict[str, Any] = {"row": chunk.row_numbers}
+    if chunk.ids is not None:
+        while id_name in keys | outputs:
+            id_name = f"id_{id_name}"
+        keys[id_name] = chunk.ids.array
+    return pd.DataFrame(keys | outputs, copy=False)
 
 
 def written_labels(classes: tuple[str, ...]) -> Any:

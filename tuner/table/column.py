@@ -97,6 +97,13 @@ class RawColumn:
         """The cells as they were written, for ids."""
         return pd.Series(self.text(), dtype="str", name=self.name)
 
+    def shown(self) -> pa.Array:
+        """The cells as their file shows them: as written, with a value label in place of its code."""
+        codes, texts = distinct(self.text())
+        if self.labels:
+            texts = pa.array([self.labels.get(text, text) for text in texts.to_pylist()], pa.string())
+        return texts.take(pa.array(codes, mask=codes < 0))
+
     def error(self, positions: np.ndarray, problem: str, remedy: str) -> UserError:
         """Name the first of some faulty cells."""
         first = int(positions[0])

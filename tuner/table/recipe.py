@@ -23,8 +23,13 @@ lazy from forest import calendar_part
 RECIPE_FORMAT = 2  # format 1 has fewer keys in its rules, whose defaults read as it did
 
 
-def read_by_recipe(recipe: dict[str, Any], data: str | Path | pd.DataFrame) -> Iterator[Chunk]:
-    """Yield a table's rows in order. CSV and Parquet files are streamed, in memory that does not grow with them."""
+def read_by_recipe(
+    recipe: dict[str, Any], data: str | Path | pd.DataFrame, as_written: bool = False
+) -> Iterator[Chunk]:
+    """Yield a table's rows in order. CSV and Parquet files are streamed, in memory that does not grow with them.
+
+    With `as_written`, chunks also hold the predictors' cells as text.
+    """
     if recipe.get("format") not in range(1, RECIPE_FORMAT + 1):
         raise UserError("This model was saved by a later release of forest-tuner. Upgrade to use it.")
     file = recipe["file"]
@@ -33,7 +38,7 @@ def read_by_recipe(recipe: dict[str, Any], data: str | Path | pd.DataFrame) -> I
     levels = frozenset(level for rule in recipe["columns"].values() for level in rule.get("levels", ()))
     hints = Hints(wanted, **{**file, "names": tuple(file["names"])}, levels=levels, inherited=True)
     with open_table(data, hints) as source:
-        reader = _ChunkReader(recipe, source)
+        reader = _ChunkReader(recipe, source, as_written)
         rows = 0
         for cells in source.batches(reader.verbatim):
             if len(cells[0]):
@@ -44,8 +49,9 @@ def read_by_recipe(recipe: dict[str, Any], data: str | Path | pd.DataFrame) -> I
 
 
 class _ChunkReader:
-    def __init__(self, recipe: dict[str, Any], source: Source) -> None:
+    def __init__(self, recipe: dict[str, Any], source: Source, as_written: bool) -> None:
         self.recipe, self.source = recipe, source
+        self.as_written = frozenset(recipe["predictors"] if as_written else ())
         self.rules = {name: Rule(name, **saved) for name, saved in recipe["columns"].items()}
         is_alike = source.separator == recipe["file"]["separator"]
         self.trained = {
@@ -81,6 +87,7 @@ class _ChunkReader:
             index
             for name, index in self.positions.items()
             if name in (recipe["id"], recipe["group"])
+            or name in self.as_written
             or self.rules[name].kind != "numeric"
             or not {self.rules[name].decimal, self.trained[name].decimal} <= {None, source.decimal}
         }
@@ -126,9 +133,9 @@ class _ChunkReader:
             group = columns[recipe["group"]].verbatim().to_numpy(dtype=object, na_value=None)
         if recipe["id"] in columns:
             ids = columns[recipe["id"]].verbatim().rename(recipe["id"])
-        return Chunk(
-            pd.DataFrame(predictors, copy=False), rows, ids, target, weight, group, unseen, tuple(self.source.notes)
-        )
+        frame, notes = pd.DataFrame(predictors, copy=False), tuple(self.source.notes)
+        written = {name: columns[name].shown() for name in self.as_written}
+        return Chunk(frame, rows, ids, target, weight, group, unseen, notes, written)
 
     def _column(self, name: str, cells: list[Any], rows: np.ndarray) -> RawColumn:
         index = self.positions[name]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -113,6 +114,7 @@ class Chunk:
     group: np.ndarray | None  # text, None where blank
     unseen: dict[str, np.ndarray]  # the rows whose level is new, for each column that is ordered or expanded
     notes: tuple[str, ...] = ()  # how the file has been read so far, with any rows skipped; the last chunk has all
+    written: Mapping[str, Any] = frozendict()  # if asked for, Arrow text for each column that gives predictors
 
     def __len__(self) -> int:
         return len(self.row_numbers)

@@ -156,7 +156,7 @@ def test_nothing_of_a_chunk_is_kept_once_it_is_written(classes, tmp_path, monkey
     frame, held = pd.concat([customers(), unusual()] * 5), []
     (chunk,) = read_by_recipe(classes.model.metadata["table"], frame)
 
-    def chunks(recipe, data):
+    def chunks(recipe, data, as_written):
         for _ in range(30):
             yield chunk
             gc.collect(1)
