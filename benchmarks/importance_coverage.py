@@ -78,7 +78,7 @@ def coverage(case: Case, samples: int, trees: int = 100) -> dict[str, dict[str, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", default="", help="only the cases whose names hold this text")
-    parser.add_argument("--samples", type=int, default=300, help="per case")
+    parser.add_argument("--samples", type=int, default=200, help="per case")
     options = parser.parse_args()
     titles = ("Real columns", "Strong", "Weak", "Useless", "Useless, above 0", "Strongest, above 0")
     print_header(f"Intervals, % of {options.samples} samples", "Table", "Measure", *titles)
