@@ -30,9 +30,14 @@ def read_weights(column: RawColumn) -> Variable:
         raise column.error(faulty, "cannot be a weight, which is a finite number from 0 up", _DROP_ROWS)
     if not variable.values.any():
         raise UserError(f"Every weight in {quoted(column.name)} is 0, so no row would count.")
-    if (largest := variable.values.max()) > LARGEST_WEIGHT:  # only their ratios matter, which a power of two keeps
-        return replace(variable, values=np.ldexp(variable.values, -np.frexp(largest)[1]))
-    return variable
+    return replace(variable, values=variable.values * weight_scale(variable.values))
+
+
+def weight_scale(weights: np.ndarray) -> float:
+    """What brings extreme weights near 1. Only their ratios matter, which a power of two keeps."""
+    largest = np.nanmax(weights, initial=0.0)
+    is_extreme = largest > LARGEST_WEIGHT or 0 < largest < 1 / LARGEST_WEIGHT
+    return float(np.ldexp(1.0, min(-np.frexp(largest)[1], 1023))) if is_extreme else 1.0
 
 
 def read_groups(column: RawColumn) -> tuple[np.ndarray, np.ndarray]:

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tuner.config.values import Bounds
 from tuner.errors import UserError, listed, quoted, suggestion
 from tuner.table.cells.dates import parse_dates
 from tuner.table.cells.zones import to_local
 from tuner.table.column import RawColumn, tidy_level, to_number
 from tuner.table.kinds import Variable, as_categories, as_kind, interpret
 from tuner.task import find_level
+lazy from tuner.config.values import Bounds
 
 
 def meets(column: RawColumn, condition: list[str] | Bounds, is_categorical: bool, place: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Match the names and patterns of a config or a saved model to a table's columns."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import filter as filter_names
@@ -7,6 +8,11 @@ from fnmatch import filter as filter_names
 from tuner.errors import listed, quoted, suggestion
 from tuner.table.files import Source
 from tuner.table.files.source import clean_name, folded
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case, whether spaces, signs or capitals part them."""
+    return re.findall(r"[a-z]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 class Names:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from tuner import limits
 from tuner.errors import UserError, joined, quoted
 from tuner.table.calendar import local_times, named_zone, part_name, wanted_parts
+from tuner.table.cells.text import as_text, matches
 from tuner.table.column import RawColumn, to_number
 from tuner.table.design import read_time
 from tuner.table.files.source import Source, check_size
@@ -22,6 +23,7 @@ from tuner.table.table import Profile
 lazy from forest import calendar_part, in_order
 
 _ROWS_WORTH_THREADS = 100_000
+_ROWS_GLANCED_AT = 100
 
 
 class UnreadableColumns(UserError):
@@ -134,8 +136,16 @@ def _add_calendar(predictors: Predictors, variable: Variable, calendar: str | Se
             predictors.calendar[name] = {"source": rule.name, "part": part, "timezone": named_zone(rule)}
 
 
+def _are_long_whole_numbers(values: np.ndarray, whole: RawColumn) -> bool:
+    """Whether the cells spell out more digits than a float holds. One huge value, such as inf or 1e30, is no sign."""
+    if whole.cells.type == pa.float64():
+        return False
+    is_long = (values[:_ROWS_GLANCED_AT] > 2**53).mean() > 0.5
+    return bool(is_long and matches(as_text(whole.cells.slice(0, _ROWS_GLANCED_AT)), r"^\d{16,}$").any())
+
+
 def _why_identifying(variable: Variable, whole: RawColumn) -> str | None:
-    if variable.rule.kind == "numeric" and 2**53 < variable.values[0] < np.inf and whole.cells.type != pa.float64():
+    if variable.rule.kind == "numeric" and _are_long_whole_numbers(variable.values, whole):
         variable = as_categories(whole)  # as numbers, neighbouring ids would look the same
     reason = why_identifying(variable)
     is_filtered = len(variable.values) < len(whole.rows)

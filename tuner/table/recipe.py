@@ -12,6 +12,7 @@ from tuner.errors import UserError, listed, raise_all
 from tuner.table.calendar import local_times
 from tuner.table.cells.text import matches
 from tuner.table.column import RawColumn, Reading, Style, renamed, to_number
+from tuner.table.design import weight_scale
 from tuner.table.files import Hints, Source, open_table
 from tuner.table.kinds import Rule, check_zones
 from tuner.table.names import Names
@@ -58,6 +59,7 @@ class _ChunkReader:
             name: Style((rule.decimal or recipe["file"]["decimal"]) if is_alike else None, rule.dayfirst)
             for name, rule in self.rules.items()
         }
+        self.weight_scale: float | None = None  # one for the whole file, since the chunks' scores are added up
         self.respelled: set[str] = set()  # the kinds that this file has shown to spell in its own way
         # The training file's decimal marks say nothing about a file that is written in another way.
         if (source.separator, source.decimal) != (recipe["file"]["separator"], recipe["file"]["decimal"]):
@@ -129,6 +131,9 @@ class _ChunkReader:
         if recipe["weight"] in columns:
             values = self.read(recipe["weight"], columns[recipe["weight"]], strict=False)
             weight = np.where(np.isfinite(values) & (values >= 0), values, np.nan)
+            if self.weight_scale is None and (weight > 0).any():
+                self.weight_scale = weight_scale(weight)
+            weight *= self.weight_scale or 1.0
         if recipe["group"] in columns:
             group = columns[recipe["group"]].verbatim().to_numpy(dtype=object, na_value=None)
         if recipe["id"] in columns:

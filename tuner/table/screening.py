@@ -1,16 +1,16 @@
 """Recognise columns that cannot help or would mislead a forest. The target is never consulted."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from tuner.table.kinds import Variable
+from tuner.table.names import words_of
 
 RUNNING_NUMBER, UNIQUE_ID = "a running number", "a unique id"
 
 _LEAST_ROWS = 10  # with fewer, distinct values are no sign of anything
 _LONG_NUMBER = 1e13  # account and card numbers; above any amount of money, and any time in milliseconds
+_LONGEST_NUMBER = 1e100  # no id is so long, and the steps between such numbers could overflow
 _ID_WORDS = {"id", "pid", "uid", "uuid", "guid", "unnamed"}
 _CODE_WORDS = {"no", "nr", "number", "code", "#", "key", "ref", "serial"}  # which also end cell_number and price_ref
 _LONG_CODE = 1e7
@@ -53,6 +53,8 @@ def _identifying_numbers(name: str, values: np.ndarray) -> str | None:
     filled = values[np.isfinite(values)]
     if len(filled) < max(_LEAST_ROWS, 0.9 * len(values)) or (filled != np.floor(filled)).any():
         return None
+    if np.abs(filled).max() > _LONGEST_NUMBER:
+        return None
     low, high, steps = filled.min(), filled.max(), np.diff(filled)
     if (steps > 0).all() or (steps < 0).all():
         # Rows may have been deleted since the numbering, so most steps, not all, are the smallest one.
@@ -74,7 +76,7 @@ def may_identify(values: np.ndarray) -> bool:
 
 def _are_id_numbers(name: str, low: float, high: float) -> bool:
     """A name's last word says what a column holds. The less it says "id", the longer the numbers must all be."""
-    words = re.findall(r"[a-z]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    words = words_of(name)
     noun = words[-1] if words and {"per", "by", "of"}.isdisjoint(words) else ""
     if noun in _ID_WORDS:
         return low >= 0

@@ -180,3 +180,34 @@ def test_the_many_types_of_a_dataframe(read):
 def test_a_column_of_words_is_not_taken_for_slips(read_column):
     with pytest.raises(UserError, match=r"check that this is the right column, since data\.time needs dates"):
         read_column(["may", "june", "july"] * 10, time="x")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["3777.91-", "12.50", "1,200.00-"], [-3777.91, 12.5, -1200]),
+        (["3.777,91- €", "12,50 €", "7,25 €-"], [-3777.91, 12.5, -7.25]),
+    ],
+)
+def test_a_trailing_minus(read_column, cells, expected):
+    assert read_column(cells).predictors["x"].tolist() == expected
+
+
+@pytest.mark.parametrize("first", ["inf", "1e30"])
+def test_a_huge_first_value_does_not_make_an_id(read_column, first):
+    assert "x" in read_column([first, *(f"{number}.5" for number in range(30))]).predictors
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_extreme_numbers_are_screened_without_overflow(read):
+    extreme = np.linspace(1e308, 1.7e308, 20) * np.tile([1, -1], 10)
+    assert "x" in read(pd.DataFrame({"x": extreme, "y": ["a", "b"] * 10})).predictors
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_timestamps_with_and_without_a_zone_do_not_mix_unasked(read, order):
+    times = [pd.Timestamp("2024-01-01 09:00", tz="Asia/Tokyo"), pd.Timestamp("2024-01-02 10:00")][::order]
+    frame = pd.DataFrame({"x": pd.Series(times, dtype=object), "y": ["a", "b"]})
+    with pytest.raises(UserError, match=r"data\.timezone"):
+        read(frame)
+    assert read(frame, timezone="Asia/Tokyo").predictors["x"].dt.hour.tolist() == [9, 10][::order]

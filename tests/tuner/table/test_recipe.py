@@ -197,3 +197,11 @@ def test_absent_columns_are_reported_without_repetition(read, score):
     with pytest.raises(UserError, match=r"(?s)needs 'income'.*needs 'region'") as caught:
         score(table, "age,q\n1,2\n")
     assert str(caught.value).count("Its columns are") == 1
+
+
+@pytest.mark.parametrize("size", [1e308, 1e-300])
+def test_extreme_weights_are_scaled_as_in_training(read, score, size):
+    frame = pd.DataFrame({"x": [1, 2], "w": [size, size / 2], "y": ["a", "b"]})
+    table = read(frame, weight="w")
+    assert score(table, frame).weight.tolist() == table.weight.tolist()
+    assert 0.5 <= table.weight[0] == 2 * table.weight[1] <= 1

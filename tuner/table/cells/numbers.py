@@ -27,7 +27,7 @@ _CURRENCY = r"[$€£¥₹₩₽₺₪฿]|(?:US|R|A|C|NZ|HK)\$|USD|EUR|GBP|CHF|
 _NUMBER = (
     rf"^(?P<open>\(?)(?P<sign>[-+−–]?)(?P<before>{_CURRENCY})?[{_SPACE}]*(?P<inner>[-−(]?)"
     rf"(?P<digits>[.,]?\d(?:[\d.,'’{_SPACE}]*\d)?\.?)(?:[eE](?P<exponent>[-+]?\d{{1,3}}))?"
-    rf"[{_SPACE}]*(?P<after>%|{_CURRENCY})?(?P<close>\)?)$"
+    rf"(?P<trailing>[-−]?)[{_SPACE}]*(?P<after>%|{_CURRENCY})?(?P<last>[-−]?)(?P<close>\)?)$"
 )
 _LOOKS_RIGHT = re.compile(rf"(?i)(true|false|-?inf(inity)?|{CLOCK})$|{_NUMBER}")
 
@@ -91,7 +91,9 @@ def parse_numbers(
 
     is_number, part = parts(text, _NUMBER)
     opens = matches(part["open"], r"\(") | matches(part["inner"], r"\(")
-    is_number = is_number & (opens == matches(part["close"], r"\)"))
+    leads = opens | matches(part["sign"], "[-−–]") | matches(part["inner"], "[-−]")
+    trails = matches(part["trailing"], ".") | matches(part["last"], ".")  # as accounting programs write: 3777.91-
+    is_number = is_number & (opens == matches(part["close"], r"\)")) & ~(trails & (leads | matches(part["sign"], ".")))
     point, comma = (is_number & matches(part["digits"], spelling.pattern) for spelling in (_WITH_POINT, _WITH_COMMA))
     has_mark = matches(part["digits"], "[.,]")
     for_point, for_comma = counts[point & ~comma].sum(), counts[comma & ~point].sum()
@@ -102,7 +104,7 @@ def parse_numbers(
 
     is_number = point if mark == "." else comma
     values = np.where(is_number, _magnitudes(part, is_number, mark), np.nan)
-    values[opens | matches(part["sign"], "[-−–]") | matches(part["inner"], "[-−]")] *= -1
+    values[leads | trails] *= -1
     values[_in_another_unit(part, is_number & (values != 0), counts)] = np.nan
     values[matches(text, r"(?i)^\+?inf(inity)?$")] = np.inf
     values[matches(text, "(?i)^-inf(inity)?$")] = -np.inf

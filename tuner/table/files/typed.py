@@ -52,12 +52,18 @@ def _as_arrow(cells: pd.Series) -> Any:
         cells = cells.dt.to_timestamp()
     try:
         values = pa.array(cells, from_pandas=True)
-        if not isinstance(getattr(values.type, "value_type", values.type), pa.BaseExtensionType):
+        is_extension = isinstance(getattr(values.type, "value_type", values.type), pa.BaseExtensionType)
+        if not is_extension and not (pa.types.is_timestamp(values.type) and _mixes_zones(cells)):
             return values
     except pa.ArrowException, OverflowError, TypeError, ValueError:
         pass
     objects = cells.astype(object).where(cells.notna(), None).tolist()  # of mixed or unusual types
     return text_column(objects).dictionary_encode() if isinstance(cells.dtype, pd.CategoricalDtype) else objects
+
+
+def _mixes_zones(cells: pd.Series) -> bool:
+    """Arrow would put every time in the first one's zone, and take those that have none for UTC."""
+    return cells.dtype == object and len({str(getattr(time, "tzinfo", None)) for time in cells.dropna()}) > 1
 
 
 def read_example(example: str, hints: Hints) -> Source:
