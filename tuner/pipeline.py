@@ -10,7 +10,7 @@ import pyarrow
 
 from forest import Model
 from tuner.config import Config
-from tuner.evaluation import cross_validate, data_warnings, evaluate, score_warnings
+from tuner.evaluation import LaterRows, cross_validate, data_warnings, evaluate, score_warnings
 from tuner.execution import Checkpoints, Clock, MemoryBudget, Progress, Resources, TimeBudget, Workers
 from tuner.execution.checkpoints import CHECKPOINTS_NAME
 from tuner.execution.machine import thread_count
@@ -92,6 +92,8 @@ def _tune(
         column_profiles = profiles(problem.dataset.values, problem.schema.columns)
 
     resources.time.refits = len(table) / problem.training_rows if config.final.rows == "all" else 0.0
+    if later_rows := LaterRows.of(table, config):
+        resources.time.refits += int(later_rows.fold.fitted.sum()) / problem.training_rows
     models = fit_models(problem, config, resources)
     resources.time.reserve_refits(models.chosen.seconds)
     with timing("outer"):
@@ -100,6 +102,11 @@ def _tune(
     fits, forest = models.fits, next(fit for fit in models.fits if isinstance(fit, ForestFit))
     with timing("importance"):
         importance = measure_importance(problem, forest, models.blend.parts, config, resources)
+    later_score = None
+    if later_rows:
+        with timing("later_rows"):
+            later_score = later_rows.score(models, evaluation, config, resources)
+        warnings += later_score.warnings
     with timing("diagnostics"):
         warnings += score_warnings(evaluation, table.row_numbers, problem.plan)
         scored = Model(models.chosen.members, problem.schema, table.task.classes)
@@ -110,6 +117,7 @@ def _tune(
             profiles=column_profiles,
             models=models,
             evaluation=evaluation,
+            later_rows=later_score,
             importance=importance,
             description=describe_model(problem, scored, importance, column_profiles, table.charted, threads),
             warnings=[*warnings, *(w for fit in fits for w in fit.warnings)],

@@ -7,12 +7,15 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from tuner.config import Config, make_config
 from tuner.config.loading import relative_path
 from tuner.config.reference import SCHEMA_PATH
 from tuner.errors import UserError, listed, quoted
 from tuner.storage import check_may_replace, write_text
 from tuner.table import Table, load_table
+from tuner.table.likely import likeliest_group
 from tuner.table.predictors import UnreadableColumns
 from tuner.table.table import Profile
 
@@ -67,6 +70,9 @@ def _description(table: Table, unreadable: dict[str, str]) -> Iterator[str]:
     width = min(max(_screen_width(row[0]) for row in rows), 40)
     for name, kind, blank, distinct, use in rows:
         yield f"{name}{' ' * (width - _screen_width(name))}  {kind:<11} {blank:>9} {distinct:>9}  {use}"
+    if table.likely_time:
+        yield ""
+        yield f"The rows are dated by {listed(table.likely_time.columns)}. To score later rows, set data.time."
     if unreadable:
         yield ""
         yield from unreadable.values()
@@ -90,8 +96,8 @@ def _config_lines(config: Config, table: Table, unreadable: dict[str, str], fold
         yield f"  # id: {_scalar(table.keys.columns[0])}  # copied to the predictions"
     yield "  # categorical: []  # columns of number codes that have no order"
     yield "  # missing: [-9]  # codes that mark a gap"
-    yield "  # group: customer  # keeps one customer's rows together"
-    yield "  # time: date  # a column of dates or numbers; holds out the latest rows"
+    yield from _group_lines(table)
+    yield from _time_lines(table)
     yield "split:"
     yield f"  validation: {config.split.validation}  # the share of rows held out"
     yield "forest:  # one value fixes a setting; a list or {from, to, by} sweeps it"
@@ -100,6 +106,28 @@ def _config_lines(config: Config, table: Table, unreadable: dict[str, str], fold
     yield "  lsize: auto  # a node splits only if it holds 2 x lsize draws"
     yield "tuning:"
     yield "  time_budget: null  # such as 10m"
+
+
+def _group_lines(table: Table) -> Iterator[str]:
+    name = likeliest_group(dict(table.predictors.items()) | dict(table.keys.items()))
+    if name is None:
+        yield "  # group: customer  # keeps one customer's rows together"
+        return
+    yield f"  # Many rows share their {quoted(name)}. To score new ones, or with `time` the future of each, set"
+    yield f"  # group: {_scalar(name)}"
+
+
+def _time_lines(table: Table) -> Iterator[str]:
+    if (time := table.likely_time) is None:
+        yield "  # time: date  # a column of dates or numbers; holds out the latest rows"
+        return
+    names = list(map(_scalar, time.columns))
+    yield "  # The rows are dated, and a random split can flatter a forecast. To score the latest rows, set"
+    yield f"  # time: {names[0] if len(names) == 1 else f'[{", ".join(names)}]'}"
+    if time.gaps:
+        first = pd.Series(time.values).min()
+        first = first.year if len(names) > 1 else first.date() if time.values.dtype.kind == "M" else first
+        yield f"  # where: {{{names[0]}: {{min: {first}}}}}  # drops the {time.gaps:,} row(s) without a time"
 
 
 def _scalar(text: str) -> str:

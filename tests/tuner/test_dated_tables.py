@@ -68,3 +68,36 @@ def test_a_panel_is_scored_on_later_rows_with_its_group_as_a_predictor(quick_tun
     assert {"name": "shop", "kind": "categorical", "missing": 0} in run.summary["predictors"]
     assert run.summary["headline"]["value"] < 2.5  # the shops' levels alone vary by 5
     assert "leakage" not in [warning["code"] for warning in run.summary["warnings"]]
+
+
+def drifting_shops():
+    frame = shops(0)
+    return frame.assign(y=frame["y"] / 5 + frame["month"].rank(method="dense") / 2)
+
+
+@pytest.mark.parametrize("time", ["month", ["year", "month"]])
+def test_without_the_key_both_figures_are_given(quick_tune, time):
+    frame = drifting_shops()
+    if time != "month":
+        frame = frame.assign(year=frame["month"].dt.year, month=frame["month"].dt.month)
+    summary = quick_tune(frame, forest=QUICK).summary
+    later, headline = summary["later_rows"], summary["headline"]
+    assert later["column"] == time
+    assert later["low"] < later["value"] < later["high"]
+    assert later["value"] > 1.5 * headline["value"]
+    (message,) = [warning["message"] for warning in summary["warnings"] if warning["code"] == "later_rows"]
+    assert f"same period, the RMSE is {headline['value']:#.3g}. For the future it is {later['value']:#.3g}" in message
+    assert message.endswith("data.time: month." if time == "month" else "data.time: [year, month].")
+    assert "later_rows" in summary["seconds"]
+
+    keyed = quick_tune(frame, data={"time": time}, forest=QUICK)
+    assert "later_rows" not in keyed.summary
+    future = frame[-1:].assign(**({"month": pd.Timestamp("2024-01")} if time == "month" else {"year": 2024}))
+    assert keyed.predict(future)["flags"].tolist() == [""]
+
+
+def test_a_date_that_does_not_matter_raises_no_warning(quick_tune, noisy_table):
+    frame = noisy_table(600).assign(date=pd.Series(pd.date_range("2020-01-01", periods=600))[5:])
+    summary = quick_tune(frame, data={"exclude": ["date"]}, forest=QUICK).summary
+    assert summary["later_rows"]["value"] == pytest.approx(summary["headline"]["value"], rel=0.3)
+    assert "later_rows" not in [warning["code"] for warning in summary["warnings"]]

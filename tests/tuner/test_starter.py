@@ -51,3 +51,15 @@ def test_nothing_is_replaced_unasked(table, tmp_path):
     assert config.read_text() == "mine"
     write_starter(table, "city", overwrite=True)
     assert load_config(config).data.target == "city"
+
+
+@pytest.mark.parametrize("time", ["sold on", ["year", "month"]])
+def test_a_likely_time_and_group_are_proposed_in_lines_that_work(table, tmp_path, time):
+    months = pd.Series(pd.date_range("2020-01", periods=24, freq="MS").repeat(12)).mask(lambda all: all.index == 5)
+    dating = {"sold on": months} if time == "sold on" else {"year": months.dt.year, "month": months.dt.month}
+    pd.DataFrame({"store_id": [*range(12)] * 24, **dating, "y": [0.5, 1.5, 4] * 96}).to_csv(table, index=False)
+    assert "set data.time" in write_starter(table, "y")
+    file = tmp_path / "my loans.yaml"
+    file.write_text(re.sub(r"(?m)^  # (\w+:)", r"  \1", file.read_text("utf-8")), "utf-8")
+    config = load_config(file)
+    assert (config.data.time, config.data.group, len(load_table(config))) == (time, "store_id", 287)

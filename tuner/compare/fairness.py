@@ -17,6 +17,10 @@ def obstacle(a: RunFolder, b: RunFolder) -> str | None:
     return None
 
 
+def _holds_groups_out(run: RunFolder) -> bool:
+    return bool(run.data.get("group")) and not run.data["is_by_time"]
+
+
 def cautions(a: RunFolder, b: RunFolder, on_new_data: bool) -> list[str]:
     found = []
     for label, run, other in (("A", a, b), ("B", b, a)):
@@ -26,7 +30,7 @@ def cautions(a: RunFolder, b: RunFolder, on_new_data: bool) -> list[str]:
             found.append(f"Only {label} uses {names(only_here)}, which may give the target away. This favours {label}.")
         if on_new_data:
             continue
-        if other.data.get("group") and not run.data.get("group"):
+        if _holds_groups_out(other) and not _holds_groups_out(run):
             found.append(
                 f"Run {label} did not keep rows of one {quote(other.data['group'])} together, so it was trained on "
                 f"relatives of the compared rows. This favours {label}."

@@ -39,7 +39,7 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
     if name != b.summary["metric"] or of_a[name] is None:
         name = pair.sample.task.squared_metric
     metric, gap = METRICS[name], differences[name]
-    rows = f"{count(len(pair.sample), 'row')} {pair.where}"
+    rows = f"{count(pair.rows, 'row')} {pair.where}"
     if math.isnan(gap.low):
         return no_verdict(f"The {rows} make fewer than two independent cases, too few to judge by.")
 
@@ -74,7 +74,8 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
     reading = sentences(
         "Both chosen models on the same rows, compared row by row.",
         "Figures are weighted." * (pair.sample.weight is not None),
-        "The intervals allow for groups." * (pair.sample.group is not None),
+        "The intervals allow for groups." * pair.is_grouped,
+        "The intervals allow for errors that persist over time." * (pair.sample.time is not None),
         *pair.notes,
     )
     header = ["Metric", "Better if", "A", "B", "B − A", "95% interval", "Clearly better"]

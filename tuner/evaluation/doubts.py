@@ -4,6 +4,7 @@ import numpy as np
 
 from tuner import warnings
 from tuner.evaluation.scores import Evaluation
+from tuner.predict.scorer import INVERSES
 from tuner.problem import Problem
 from tuner.resampling import Plan
 from tuner.table import Table
@@ -16,9 +17,10 @@ def data_warnings(table: Table, problem: Problem) -> list[RunWarning]:
     shared = (dataset.values, dataset.level_counts, problem.schema.names, problem.whole, fitted, ~fitted)
     keys = dict(table.keys.items()) | ({} if table.ids is None else {str(table.ids.name): table.ids})
     known_ahead = {*table.sources, *table.recipe["time"], table.recipe["group"]}  # a part is checked through its date
-    found = warnings.leak_warnings(*shared, problem.seed, cleared=known_ahead)
+    inverse = INVERSES.get(table.recipe["transform"])
+    found = warnings.leak_warnings(*shared, problem.seed, known_ahead, inverse(table.target) if inverse else None)
     if problem.series is None:  # a panel's groups are meant to come again
-        found += warnings.repeat_warnings(*shared, table.row_numbers, keys, problem.seed)
+        found += warnings.repeat_warnings(*shared, table.row_numbers, keys, problem.seed, table.sources)
     if table.target_warning:
         found.append(RunWarning("dropped_class", table.target_warning, (table.target_name,)))
     return found

@@ -30,6 +30,7 @@ NEEDED = {
     "rounds.csv": {"rounds", "chosen", "dropped", "shape"},
     "importance.csv": {"predictor"},
     "cross_validation.csv": {"row", "actual", "prediction"},
+    "row_hashes.csv": {"hash"},
     "predictions.csv": {"part", "actual", "prediction"},
 }
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tuner.config import Config
-from tuner.evaluation import Evaluation
+from tuner.evaluation import Evaluation, LaterScore
 from tuner.modelling import Models
 from tuner.problem import Problem
 from tuner.table import Table
@@ -23,6 +23,7 @@ class Findings:
     models: Models
     evaluation: Evaluation
     importance: pd.DataFrame  # a row for each of `problem.sources`
+    later_rows: LaterScore | None
     description: Mapping[str, Any]  # of what the model does
     warnings: Sequence[RunWarning]
     notes: Sequence[str]

@@ -31,6 +31,7 @@ def summarise(findings: Findings) -> dict[str, Any]:
         **{key: value for fit in findings.models.fits for key, value in fit.summary.items()},
         "model": {"kind": findings.models.blend.kind, "weights": findings.models.blend.weights},
         **findings.evaluation.summary(),
+        **({"later_rows": findings.later_rows.as_json()} if findings.later_rows else {}),
         "warnings": [warning.as_json() for warning in findings.warnings],
     }
 

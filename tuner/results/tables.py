@@ -11,7 +11,7 @@ from tuner.resampling import PARTS
 from tuner.results.findings import Findings
 from tuner.search.record import for_csv
 from tuner.stats.importance import ranking
-from tuner.table import Table
+from tuner.table import Table, row_hashes
 
 type Columns = Mapping[str, Any]
 
@@ -23,6 +23,7 @@ def tables(findings: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "importance.csv", findings.importance.iloc[ranking(findings.importance)]
     yield "models.csv", _models(findings.models)
     yield "predictions.csv", _predictions(findings)
+    yield "row_hashes.csv", pd.DataFrame({"hash": row_hashes(findings.table.predictors, findings.table.target)})
     if part := findings.evaluation.parts.get("cross_validation"):
         yield "cross_validation.csv", _by_row(findings.table, part.rows, part.folds, {}, part.predictions)
 

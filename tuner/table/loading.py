@@ -1,5 +1,6 @@
 """From a config to the Table that is tuned on."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ from tuner import limits
 from tuner.config import Config, values_of
 from tuner.config.checks import poisson_keys, task_conflicts
 from tuner.errors import UserError, quoted, raise_all
-from tuner.table import design
+from tuner.table import design, likely
 from tuner.table.calendar import dates_that_follow
 from tuner.table.column import RawColumn, Style
 from tuner.table.files import Source, open_table, read_example
@@ -98,6 +99,17 @@ class _Loader:
     def role_name(self, key: str) -> str | None:
         return self.source.names[self.roles.single[key]] if key in self.roles.single else None
 
+    def other_times(self) -> list[likely.LikelyTime]:
+        """What could be the time, besides the dates among the predictors."""
+
+        def column(index: int) -> RawColumn:
+            return self.column(index).take(self.kept)
+
+        counts, target = Counter(self.source.names), self.roles.single["data.target"]
+        names = {index: name for index, name in enumerate(self.source.names) if counts[name] == 1 and index != target}
+        unused = [time for index in self.roles.unused if index in names for time in likely.unused_dates(column(index))]
+        return [*unused, *likely.times_by_name(names, column)]
+
     def table(self) -> Table:
         config, source, roles = self.config, self.source, self.roles
         self.filter_rows()
@@ -113,6 +125,7 @@ class _Loader:
         if group is not None and time is not None:
             roles = _without_idle_group(roles, group, time)
         split_column = self.role("split.column", design.read_parts)
+        other_times = [] if roles.time else self.other_times()  # before the predictors' cells are let go
         predictors = read_predictors(self.take_column, self.kept, roles, source, config.data.calendar)
         reasons = {index: why for index, why in roles.unused.items() if index not in source.unnamed}
         reasons = dict(sorted((reasons | predictors.left_out).items()))
@@ -125,6 +138,7 @@ class _Loader:
 
         indicators = {name: indicator_names(name, levels) for name, levels in predictors.indicators.items()}
         labels, frame = source.variable_labels, pd.DataFrame(predictors.values, copy=False)
+        dates = [likely.LikelyTime((name,), each) for name, each in predictors.values.items() if each.dtype.kind == "M"]
         time_names = [source.names[index] for index in roles.time]
         dating = {"time": time_names, "follows_time": [] if time is None else dates_that_follow(time, frame)}
         return Table(
@@ -152,6 +166,7 @@ class _Loader:
             sources={name: part["source"] for name, part in predictors.calendar.items()},
             charted=self.charted(predictors, indicators, reasons),
             recipe=self.recipe(target, predictors, weight.rule if weight else None) | dating,
+            likely_time=None if roles.time else likely.likeliest_time([*dates, *other_times]),
             target_warning=target.warning,
             monotone=self.monotone(predictors, reasons),
         )

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tuner.stats import Sample
+from tuner.table.likely import LikelyTime
 from tuner.task import Task
 
 
@@ -71,6 +72,7 @@ class Table:
     sources: dict[str, str]  # the column of dates that each calendar part is drawn from
     charted: tuple[str, ...] | None  # `report.predictors` as names of predictors; None for auto
     recipe: dict[str, Any]  # JSON that `read_by_recipe` takes
+    likely_time: LikelyTime | None = None  # without `data.time`, what it would probably name
     target_warning: str = ""  # about rows that were dropped for a target that may be a class
     monotone: frozendict[str, int] = frozendict()  # by predictor: 1 or -1, for the number or the event's probability
 
@@ -88,7 +90,8 @@ class Table:
             json.dumps([self.target_name, self.task.classes, self.task.event, asdict(self.rows)]).encode()
         )
         roles = [self.target, self.row_numbers, self.ids, self.weight, self.group, self.group_names, self.time]
-        for name, values in [*self.predictors.items(), *self.keys.items(), *enumerate([*roles, self.split_column])]:
+        roles += [self.split_column, self.likely_time.values] if self.likely_time else [self.split_column]
+        for name, values in [*self.predictors.items(), *self.keys.items(), *enumerate(roles)]:
             hashed.update(json.dumps(name).encode())
             if values is None:
                 continue
@@ -100,6 +103,12 @@ class Table:
                 if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
                     hashed.update(json.dumps(values.dtype.categories.tolist()).encode())
         return hashed.hexdigest()
+
+
+def row_hashes(predictors: pd.DataFrame, target: np.ndarray) -> np.ndarray:
+    """A number by which each row of a Table is known again in a Chunk. It is short enough to be exact as a float."""
+    hashes = pd.util.hash_pandas_object(predictors, index=False).to_numpy() ^ pd.util.hash_array(target + 0.0)
+    return (hashes >> np.uint64(11)).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)

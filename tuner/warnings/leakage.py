@@ -1,13 +1,15 @@
-"""Find predictors that give the target away on their own."""
+"""Find predictors that give the target away, alone or in a pair."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import bdtr
 
 from tuner.stats.numerics import blocks
 from tuner.stats.sample import Sample
-from tuner.stats.subsamples import assign_folds, thinned
+from tuner.stats.subsamples import assign_folds, at_most, thinned
+from tuner.warnings.formulas import find_formula
 from tuner.warnings.record import RunWarning
 from tuner.words import listing
 
@@ -16,6 +18,10 @@ CONFIRMED = 0.78  # held-out rows and folds of the training rows must both reach
 WORTH_A_LOOK = 0.35
 MAX_ROWS = 20_000
 MOST_LISTED_APART = 3
+STRAYS = 0.02  # of the rows of other classes that would be expected, where a column is filled for only one class
+FALSE_ALARM_CHANCE = 1e-6  # of that, for the whole table
+FORMULA_ROWS = 2000
+ADVICE = "is not known at the time of prediction, add it to data.exclude: until then the scores are too good."
 
 # The one-column models. A whole number is a mean over the rows of equal value, or so many neighbours on each side.
 GAPS, LINE, LEVELS = "gaps", "line", "levels"
@@ -38,8 +44,12 @@ def leak_warnings(
     held_out: np.ndarray,
     seed: int = 1,
     cleared: Collection[str] = (),
+    untransformed: np.ndarray | None = None,
 ) -> list[RunWarning]:
-    """Without held-out rows, folds of the training rows stand in for them. `cleared` columns are never named."""
+    """Without held-out rows, folds of the training rows stand in for them.
+
+    `cleared` columns are never named alone. `untransformed` is a numeric target in its own units.
+    """
     limit = MAX_ROWS * 4 // max(whole.task.n_classes, 4)
     train_rows, training = thinned(whole, train, limit, seed)
     held_rows, held = thinned(whole, held_out, limit, seed)
@@ -64,9 +74,58 @@ def leak_warnings(
             removed.append(_removed(held, _predict(best, column, training, values[held_rows, index]), constant))
         if max(removed) >= LEAK and min(removed) >= CONFIRMED:
             leaks.append(_Leak(names[index], removed[-1] if removed[-1] >= LEAK else removed[0], best == GAPS))
-    return _worded(
-        sorted(leaks, key=lambda leak: -leak.removed), "Brier score" if whole.task.classes else "squared error"
-    )
+    loss = "Brier score" if whole.task.classes else "squared error"
+    found = _worded(sorted(leaks, key=lambda leak: -leak.removed), loss)
+    rows, is_unnamed = np.union1d(train_rows, held_rows), ~np.isin(names, [leak.name for leak in leaks])
+    if whole.task.classes:
+        return found + _one_class_warnings(values, is_unnamed & ~np.isin(names, list(cleared)), names, whole, rows)
+    target = whole.target if untransformed is None else untransformed
+    columns = np.flatnonzero(is_unnamed & (level_counts < 0))
+    if formula := find_formula(values, columns, target, at_most(rows, FORMULA_ROWS, seed), seed):
+        first, second = names[formula.first], names[formula.second]
+        message = (
+            f"“{first}” and “{second}” may give the target away: but for units and rounding, it is their "
+            f"{formula.operation}. If one of them {ADVICE}"
+        )
+        found.append(RunWarning("leakage", message, (first, second)))
+    return found
+
+
+def _one_class_warnings(
+    values: np.ndarray, is_wanted: np.ndarray, names: Sequence[str], whole: Sample, rows: np.ndarray
+) -> list[RunWarning]:
+    """Columns that are filled, or missing, for one class only. Such a leak settles those rows, however few they are."""
+    sample, found = whole.take(rows), []
+    shares = np.bincount(sample.target) / len(sample)
+    for block in blocks(values.shape[1], len(rows)):
+        gaps = np.isnan(values[rows, block])
+        for index in np.flatnonzero(is_wanted[block] & gaps.any(axis=0) & ~gaps.all(axis=0)):
+            for state, side in (("filled", ~gaps[:, index]), ("missing", gaps[:, index])):
+                sizes = np.bincount(sample.target[side])
+                size, others = int(sizes.sum()), 1 - shares[sizes.argmax()]
+                strays = size - int(sizes.max())
+                if strays > STRAYS * others * size:
+                    continue
+                cases = size if sample.units is None else len(np.unique(sample.units[side]))
+                if bdtr(min(strays, cases), cases, others) * len(names) < FALSE_ALARM_CHANCE:
+                    found.append((names[block.start + index], state, sample.task.classes[sizes.argmax()], strays))
+                    break
+    if len(found) > MOST_LISTED_APART:
+        columns = tuple(name for name, *_ in found)
+        message = (
+            f"{listing([f'“{name}”' for name in columns])} may give the target away: each is filled, or missing, "
+            f"for next to no rows but those of one class. If any of them {ADVICE}"
+        )
+        return [RunWarning("leakage", message, columns)]
+    return [
+        RunWarning(
+            "leakage",
+            f"“{name}” may give the target away: it is {state} {'almost ' * bool(strays)}only in rows of class "
+            f"“{label}”. If it {ADVICE}",
+            (name,),
+        )
+        for name, state, label, strays in found
+    ]
 
 
 def _suspects(values: np.ndarray, rows: np.ndarray, sample: Sample, seed: int) -> list[int]:
@@ -137,18 +196,17 @@ def _slope_term(column: np.ndarray, target: np.ndarray, weight: np.ndarray, new:
 
 
 def _worded(leaks: list[_Leak], loss: str) -> list[RunWarning]:
-    advice = "is not known at the time of prediction, add it to data.exclude: until then the scores are too good."
     if len(leaks) > MOST_LISTED_APART:
         message = (
             f"{listing([f'“{leak.name}”' for leak in leaks])} may give the target away: each alone removes at least "
-            f"{LEAK:.0%} of the constant's {loss} on rows it was not fitted on. If any of them {advice}"
+            f"{LEAK:.0%} of the constant's {loss} on rows it was not fitted on. If any of them {ADVICE}"
         )
         return [RunWarning("leakage", message, tuple(leak.name for leak in leaks))]
     return [
         RunWarning(
             "leakage",
             f"“{leak.name}” may give the target away: {'whether it is missing' if leak.by_gaps else 'alone it'} "
-            f"removes {leak.removed:.0%} of the constant's {loss} on rows it was not fitted on. If it {advice}",
+            f"removes {leak.removed:.0%} of the constant's {loss} on rows it was not fitted on. If it {ADVICE}",
             (leak.name,),
         )
         for leak in leaks

@@ -1,6 +1,6 @@
 """Find held-out rows that the forest has in effect seen: by a shared key, as exact copies or as near copies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -34,8 +34,12 @@ def repeat_warnings(
     row_numbers: np.ndarray,
     keys: Mapping[str, pd.Series] | None = None,
     seed: int = 1,
+    derived: Collection[str] = (),
 ) -> list[RunWarning]:
-    """Without held-out rows, a fold of the training rows stands in: repeats flatter out-of-bag figures just as much."""
+    """Without held-out rows, a fold of the training rows stands in: repeats flatter out-of-bag figures just as much.
+
+    `derived` columns only restate others, so they do not count towards how near two rows are.
+    """
     kind = "held-out" if held_out.any() else "out-of-bag"
     if not held_out.any():
         held_out = train & (assign_folds(whole, seed) == 0)
@@ -68,9 +72,10 @@ def repeat_warnings(
         remedy = f"Remove duplicates or, if such rows are one case, {ADVICE}"
         return [warning("repeated_rows", copies, len(copies) / len(new), "repeat a training row exactly", remedy, [])]
 
-    twinned, share, columns = _near_copies(values, level_counts, whole, seen, at_most(new, PROBES, seed), random)
+    own, probes = np.flatnonzero([name not in derived for name in names]), at_most(new, PROBES, seed)
+    twinned, share, columns = _near_copies(values, own, level_counts, whole, seen, probes, random)
     if share:
-        suspects = [names[index] for index in columns]
+        suspects = [names[index] for index in columns if index in own]
         hint = f", perhaps {listing([f'“{name}”' for name in suspects[:EXAMPLES]])}" if suspects else ""
         how, remedy = "nearly repeat a training row", f"If such rows are one case, {ADVICE}{hint}"
         return [warning("repeated_rows", twinned, share, how, remedy, suspects)]
@@ -108,6 +113,7 @@ def _copies(
 
 def _near_copies(
     values: np.ndarray,
+    columns: np.ndarray,
     level_counts: np.ndarray,
     whole: Sample,
     seen: np.ndarray,
@@ -115,7 +121,7 @@ def _near_copies(
     random: np.random.Generator,
 ) -> tuple[np.ndarray, float, list[int]]:
     """The probes that have twins, their share (0 if it is no cause for concern) and the columns that look like keys."""
-    columns = at_most(np.arange(values.shape[1]), MAX_COLUMNS, 0)
+    columns = at_most(columns, MAX_COLUMNS, 0)
     seen = at_most(seen, min(MAX_SEARCHED_CELLS // len(columns), 50_000), 0)
     nothing: tuple[np.ndarray, float, list[int]] = probes[:0], 0.0, []
     if min(len(probes), len(seen)) < 10:

@@ -182,3 +182,38 @@ def test_the_page_escapes_names_and_replaces_a_file_only_when_told_to(full, blin
     assert "&lt;script&gt;[red]年" in html
     with pytest.raises(UserError, match="HTML file"):
         comparison.write_html(tmp_path / "page.csv")
+
+
+@pytest.mark.parametrize(("rows", "has_hashes"), [("train", True), ("train", False), ("all", True)])
+def test_shuffled_training_rows_are_recognised_without_an_id(tuned, tmp_path, rows, has_hashes):
+    run = shutil.copytree(tuned(f"no_id_{rows}", data={"id": None}, final={"rows": rows}), tmp_path / "run")
+    if not has_hashes:
+        (run / "row_hashes.csv").unlink()
+    customers(500, 1).sample(frac=1, random_state=0).to_csv(tmp_path / "old.csv", index=False)
+    expected = "Every row of old.csv went into" if rows == "all" else f"On {len(held_out(run))} rows of old.csv"
+    detail = compare(run, run, tmp_path / "old.csv").verdict.detail
+    if has_hashes:
+        assert expected in detail
+    else:  # a held-out row that has a training row's prediction is left out with it
+        assert 0 < int(detail.split()[1]) <= len(held_out(run))
+    pd.concat([customers(100, 2), customers(500, 1)[:50] if rows == "all" else None]).to_csv(tmp_path / "new.csv")
+    assert "On 100 rows of new.csv" in compare(run, run, tmp_path / "new.csv").verdict.detail
+
+
+def test_cross_validated_runs_are_compared_on_every_row(tuned):
+    split = {"outer": 2, "repeats": 2}
+    a, b = tuned("outer", split=split), tuned("outer_blind", data={"exclude": [ODD_NAME]}, split=split)
+    verdict, headlines = compare(a, b).verdict, [tuner.load(run).summary["headline"]["value"] for run in (a, b)]
+    assert "On 500 rows that both runs cross-validated" in verdict.detail
+    assert verdict.differences["brier"].value == pytest.approx(headlines[1] - headlines[0])
+    folds = tuned("folds", split={"folds": 2, "test": 0, "outer": 0}, forest={"iterations": 20, "numvars": [1, 2]})
+    assert "Run B chose its settings on 500 rows" in compare(a, folds).verdict.cautions[0]
+
+
+def test_runs_with_rolling_origins_are_compared_on_their_test_rows_in_order_of_time(tuned):
+    frame = customers(500, 1).assign(day=np.arange(500) // 5)
+    a, b = tuned("panel", frame, {"time": "day", "group": "town"}), tuned("timed", frame, {"time": "day"})
+    verdict = compare(a, b).verdict
+    assert "On 75 rows" in verdict.detail
+    assert "persist over time" in verdict.table.reading
+    assert not verdict.cautions

@@ -3,7 +3,10 @@ import pytest
 from sklearn import datasets
 
 from benchmarks.tables import load
+from forest import Schema
+from tuner.config import make_config
 from tuner.stats import Sample
+from tuner.table import load_table
 from tuner.task import task_of
 from tuner.warnings import leak_warnings
 
@@ -91,7 +94,54 @@ def test_the_study_tables_raise_no_alarm(name, data_folder):
     assert_no_leak(table.plain_matrix(), table.target, table.n_classes, seeds=1)
 
 
+def test_the_titanics_recovered_bodies(data_folder):
+    table = load_table(
+        make_config({"data": {"path": data_folder / "titanic3.xls", "target": "survived", "exclude": ["boat"]}})
+    )
+    schema, values = Schema.read(table.predictors)
+    train = np.arange(len(table)) % 4 > 0
+    assert named(leak_warnings(values, schema.level_counts, schema.names, table.sample, train, ~train)) == ["body"]
+
+
 def test_weights_too_far_apart_to_add_hide_no_leak():
     random = np.random.default_rng(1)
     target, weight = random.normal(size=300), 10.0 ** random.integers(-12, 12, 300)
     assert named(leaks(target.round(2), Sample(target, task_of(0), weight))) == ["suspect"]
+
+
+def test_a_column_filled_for_only_some_of_one_class():
+    random = np.random.default_rng(7)
+    died, is_found = random.random(1300) < 0.62, random.random(1300) < 0.15
+    whole = Sample(died.astype(int), task_of(("lived", "died")))
+    (warning,) = leaks(np.where(died & is_found, random.random(1300), np.nan), whole)
+    assert "“suspect” may give the target away: it is filled only in rows of class “died”" in warning.message
+    assert leaks(np.where(is_found, random.random(1300), np.nan), whole) == []
+    assert leaks(np.where(died & (np.arange(1300) < 20), 1.0, np.nan), whole) == []  # so few could be chance
+
+
+@pytest.mark.parametrize("columns", [5, 3000])
+@pytest.mark.parametrize(
+    ("operation", "formula"),
+    [
+        ("difference", lambda a, b: a - b),
+        ("difference", lambda a, b: (a - b) / 86_400),
+        ("sum", lambda a, b: a + b),
+        ("product", lambda a, b: (a * b).round(2)),
+        ("ratio", lambda a, b: (100 * a / b).round(1)),
+    ],
+)
+def test_a_target_made_of_two_columns(columns, operation, formula):
+    random = np.random.default_rng(8)
+    values, train = random.uniform(5, 20, (200, columns)).round(2), np.arange(200) % 4 > 0
+    values[:, 2] = values[:, 0]
+
+    def found(target):
+        return leak_warnings(
+            values, np.full(columns, -1), list(map(str, range(columns))), Sample(target), train, ~train
+        )
+
+    target = formula(values[:, 4], values[:, 1])
+    (warning,) = found(target)
+    assert sorted(warning.columns) == ["1", "4"]
+    assert f"it is their {operation}" in warning.message
+    assert found(target + random.normal(0, 0.2 * target.std(), 200)) == []

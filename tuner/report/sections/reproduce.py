@@ -26,6 +26,7 @@ STAGES = {
     "refit": "Making the saved model",
     "baselines": "Baselines",
     "importance": "Importance",
+    "later_rows": "Scoring the latest rows",
 }
 # A setting at one of these values needs no mention in another package's call.
 NEUTRAL: dict[str, Any] = {
