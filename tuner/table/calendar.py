@@ -10,8 +10,9 @@ from tuner.table.column import Reading
 from tuner.table.kinds import Rule
 
 # What `auto` asks of a column, in days: a span in which the part's values come again, and steps finer than its cycle.
+# Within one year the yearday is the date over again, and a tree that takes it for the trend is wrong in the next.
 _LEAST_SPAN_AND_COARSEST_STEP = frozendict(
-    year=(730, 200), month=(365, 200), day=(90, 6), weekday=(14, 6), yearday=(365, 27), hour=(2, 0.5)
+    year=(730, 200), month=(365, 200), day=(90, 6), weekday=(14, 6), yearday=(1095, 27), hour=(2, 0.5)
 )
 _MOVES_WITH_TIME = 0.9  # a rank correlation
 _ROWS_CORRELATED = 10_000

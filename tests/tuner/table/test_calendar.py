@@ -22,11 +22,12 @@ def parts_of(table):
 @pytest.mark.parametrize(
     ("step", "periods", "parts"),
     [
-        ("D", 800, ["year", "month", "day", "weekday", "yearday"]),
+        ("D", 1100, ["year", "month", "day", "weekday", "yearday"]),
+        ("D", 400, ["month", "day", "weekday"]),
         ("D", 200, ["day", "weekday"]),
         ("D", 12, []),
         ("h", 500, ["weekday", "hour"]),
-        ("W", 80, ["month", "yearday"]),
+        ("W", 160, ["year", "month", "yearday"]),
         ("ME", 24, ["month"]),
         ("YS", 30, []),
     ],
