@@ -10,7 +10,14 @@ lazy from forest.calendar import calendar_part
 lazy from forest.contributions import Explainer
 lazy from forest.dataset import Dataset
 lazy from forest.errors import JitDisabledError
-lazy from forest.estimators import BoostingClassifier, BoostingRegressor, RandomForestClassifier, RandomForestRegressor
+lazy from forest.estimators import (
+    BoostingClassifier,
+    BoostingRegressor,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 lazy from forest.frames import as_pandas
 lazy from forest.growth import fit, grow, sweep, tally_bytes
 lazy from forest.importance import (
@@ -47,6 +54,8 @@ __all__ = [
     "Column",
     "Dataset",
     "Explainer",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
     "ForestMember",
     "Grid",
     "Importance",

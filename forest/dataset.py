@@ -131,6 +131,18 @@ class Dataset:
         return type(self), tuple(getattr(self, each.name) for each in fields(self) if each.init)
 
 
+def check_monotone(dataset: Dataset, signs: tuple[int, ...]) -> None:
+    """Refuse monotone constraints that do not suit the table. There may be none."""
+    if signs and len(signs) != dataset.n_columns:
+        raise ValueError(f"monotone constraints need a value for each of {dataset.n_columns} columns, not {len(signs)}")
+    if not any(signs):
+        return
+    if dataset.n_classes > 2:
+        raise ValueError("monotone constraints are not supported for more than two classes")
+    if len(wrong := np.flatnonzero(np.not_equal(signs, 0) & (dataset.level_counts >= 0))):
+        raise ValueError(f"column {wrong[0]} is categorical, so it cannot have a monotone constraint")
+
+
 def _vector(name: str, values: Any, dtype: type, length: int) -> np.ndarray:
     vector: np.ndarray = np.asarray(values, dtype)
     if vector.shape != (length,):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from forest.dataset import Dataset
+from forest.dataset import Dataset, check_monotone
 from forest.kernels.grow import grow_trees
 from forest.kernels.layout import MAX_RULES, Work
 from forest.kernels.nodes import MAX_TREES
@@ -205,3 +205,6 @@ def _check(dataset: Dataset, settings: Settings, grid: Grid, trees: range) -> No
     if dataset.n_classes and any(rule.variance for rule in grid.rules):
         raise ValueError("the variance rule is for regression")
     check_task(settings, "classification" if dataset.n_classes else "regression")
+    check_monotone(dataset, settings.monotone)
+    if settings.criterion == "poisson" and (least := dataset.target[dataset.train].min()) < 0:
+        raise ValueError(f"the poisson criterion needs a target of at least 0, but it goes down to {least:g}")

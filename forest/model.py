@@ -11,7 +11,7 @@ import pandas as pd
 from forest import model_file
 from forest.frames import as_pandas
 from forest.members import ForestMember, LinearMember, Member, check_members
-from forest.sampling import draw
+from forest.sampling import leaf_draw
 from forest.schema import Schema
 from forest.settings import Settings
 from forest.trees import Trees, level_slots
@@ -134,7 +134,7 @@ class Model:
             split adds `predictor`, `left`, `right`, the side for `missing` values, and either the `levels` that go
             left or the `cut` at or below which values do. With neither, the split is on missingness alone.
         """
-        draws, weights = draw(dataset, settings, tree)
+        draws, weights = leaf_draw(dataset, settings, tree)
         rows = np.flatnonzero(draws)
         draws, weights, target = draws[rows], weights[rows], dataset.target[rows]
         nodes = self.trees.nodes[self.trees.starts[tree] : self.trees.starts[tree + 1]]

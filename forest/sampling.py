@@ -12,6 +12,7 @@ from forest.kernels.sampling import Bag, fill_bag
 from forest.settings import Settings
 
 MAX_DRAWS = 2**28  # a node adds up its draws in 32 bits
+_LIGHTEST = 1e-100
 
 
 class Population(NamedTuple):
@@ -22,6 +23,7 @@ class Population(NamedTuple):
     n_units: int
     target: np.ndarray
     weight: np.ndarray | None
+    class_weights: np.ndarray  # the factors that `weight` includes
 
 
 def population(dataset: Dataset, settings: Settings) -> Population:
@@ -33,8 +35,10 @@ def population(dataset: Dataset, settings: Settings) -> Population:
 def _population(dataset: Dataset, class_weight: str | tuple[float, ...] | None) -> Population:
     weight = np.where(dataset.train, 1.0 if dataset.weight is None else dataset.weight, 0.0)
     weight = np.ldexp(weight, 1 - np.frexp(weight.max())[1])  # a power of two changes no ratio, and averts overflow
+    class_weights = np.ones(dataset.n_classes)
     if class_weight is not None:
-        weight *= _class_weights(dataset, class_weight, weight)[dataset.target]
+        class_weights = _class_weights(dataset, class_weight, weight)
+        weight *= class_weights[dataset.target]
     rows = np.flatnonzero(weight)
     if len(rows) == 0:
         raise ValueError("every training row has a weight of zero")
@@ -47,7 +51,8 @@ def _population(dataset: Dataset, class_weight: str | tuple[float, ...] | None) 
         rows = rows[np.argsort(labels, kind="stable")]
     target = np.where(dataset.train, dataset.target, 0) / dataset.target_range.scale
     even = weight[rows].min() == weight.max() and class_weight != "balanced_subsample"
-    return Population(rows.astype(np.int32), unit, n_units, target, None if even else np.maximum(weight, 1e-100))
+    weight, class_weights = np.maximum(weight, _LIGHTEST), np.maximum(class_weights, _LIGHTEST)
+    return Population(rows.astype(np.int32), unit, n_units, target, None if even else weight, class_weights)
 
 
 def _class_weights(dataset: Dataset, class_weight: str | tuple[float, ...], weight: np.ndarray) -> np.ndarray:
@@ -98,6 +103,14 @@ def draw(dataset: Dataset, settings: Settings, tree: int) -> tuple[np.ndarray, n
     bag = new_bag(dataset, settings)
     fill_bag(bag, int(tree))
     return bag.draws, bag.samples[:, 1]
+
+
+def leaf_draw(dataset: Dataset, settings: Settings, tree: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same, with the weights that the leaves go by."""
+    draws, weights = draw(dataset, settings, tree)
+    if settings.unweighted_leaves:
+        weights = weights / population(dataset, settings).class_weights[dataset.target]
+    return draws, weights
 
 
 def in_bag(dataset: Dataset, settings: Settings, tree: int) -> np.ndarray:

@@ -1,7 +1,8 @@
 """What shapes a tree, and which of those settings one pass can vary.
 
 A setting is one field of `Settings`, with its range. Kernels get every number and flag as `work.settings.<name>`, and
-every choice as a flag `work.settings.<name>_<choice>`.
+every choice as a flag `work.settings.<name>_<choice>`. The flags of `_OPTIONAL` are None unless one of them
+is set, and code under `if` such a flag is then not compiled. So the grower has two versions, and most jobs need one.
 """
 
 import math
@@ -12,6 +13,7 @@ from itertools import pairwise
 from typing import Annotated, Any, NamedTuple, get_args
 
 _LARGEST = 2**31 - 1  # no count in a tree reaches this, so a larger setting means the same
+_OPTIONAL = ("splitter_random", "criterion_poisson", "monotone", "unweighted_leaves")
 
 
 class StopRule(NamedTuple):
@@ -67,6 +69,9 @@ def _one_of(**choices: str | None) -> _Range:
     return _Range(f"one of {', '.join(choices)}", lambda value: value in choices, choices)
 
 
+_FLAG = _Range("True or False", lambda flag: flag in (True, False))
+
+
 def _is_class_weight(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(0 <= weight < math.inf for weight in value)
@@ -91,8 +96,9 @@ class Settings:
         The fewest draws in a leaf.
     max_leaves : int, default=0
         The most leaves in a tree, which then grows best split first. 0 is unlimited.
-    criterion : {"auto", "gini", "entropy", "squared_error"}, default="auto"
-        The impurity that splits reduce. "auto" is Gini for classes and squared error for a number.
+    criterion : {"auto", "gini", "entropy", "squared_error", "poisson"}, default="auto"
+        The impurity that splits reduce. "auto" is Gini for classes and squared error for a number. "poisson" is half
+        the Poisson deviance: it needs a target of at least 0, and makes no child whose targets are all 0.
     sample_fraction : float, default=1.0
         A tree's draws, as a share of the training rows or groups.
     replace : bool, default=True
@@ -109,6 +115,13 @@ class Settings:
         The least share of the tree's weight in a leaf.
     min_gain : float, default=0.0
         The least fall in impurity, times the node's share of the tree's weight, for which a node splits.
+    splitter : {"best", "random"}, default="best"
+        Whether each column that is tried offers its best cut or, as in extra-trees, one random cut.
+    monotone : tuple of {1, -1, 0}, default=()
+        For each column, whether the prediction may only rise with it, only fall, or is free. With two classes it is
+        about the second one's probability. Not for categorical columns or more classes.
+    unweighted_leaves : bool, default=False
+        Whether `class_weight` shapes only the splits, so that the leaves' shares are those of the rows as they are.
     """
 
     numvars: Annotated[int, _at_least(1)]
@@ -118,10 +131,13 @@ class Settings:
     min_leaf: Annotated[int, _at_least(1)] = 1
     max_leaves: Annotated[int, _at_least(0)] = 0
     criterion: Annotated[
-        str, _one_of(auto=None, gini="classification", entropy="classification", squared_error="regression")
+        str,
+        _one_of(
+            auto=None, gini="classification", entropy="classification", squared_error="regression", poisson="regression"
+        ),
     ] = "auto"
     sample_fraction: Annotated[float, _Range("above 0", lambda share: 0 < share < math.inf)] = 1.0
-    replace: Annotated[bool, _Range("True or False", lambda flag: flag in (True, False))] = True
+    replace: Annotated[bool, _FLAG] = True
     class_weight: Annotated[
         str | tuple[float, ...] | None,
         _Range("balanced, balanced_subsample or a weight of at least 0 per class", _is_class_weight),
@@ -131,6 +147,11 @@ class Settings:
     min_split: Annotated[int, _at_least(2)] = 2
     min_weight_fraction_leaf: Annotated[float, _Range("between 0 and 0.5", lambda share: 0 <= share <= 0.5)] = 0.0
     min_gain: Annotated[float, _at_least(0)] = 0.0
+    splitter: Annotated[str, _one_of(best=None, random=None)] = "best"
+    monotone: Annotated[
+        tuple[int, ...], _Range("1, -1 or 0 for each column", lambda signs: set(signs) <= {1, -1, 0})
+    ] = ()
+    unweighted_leaves: Annotated[bool, _FLAG] = False
 
     def __post_init__(self) -> None:
         for name, (_, allowed) in _RANGES.items():
@@ -138,6 +159,8 @@ class Settings:
                 raise ValueError(f"{name} must be {allowed.wording}, not {value!r}")
         if self.sample_fraction > 1 and not self.replace:
             raise ValueError(f"sample_fraction must be at most 1 without replacement, not {self.sample_fraction!r}")
+        if self.unweighted_leaves and self.class_weight in (None, "balanced_subsample"):
+            raise ValueError("unweighted_leaves must be False unless class_weight is balanced or a weight per class")
 
     @property
     def grid(self) -> Grid:
@@ -164,7 +187,8 @@ def _scalars(settings: Settings) -> dict[str, Any]:
         found |= {f"{name}_{choice}": bool(value == choice) for choice in allowed.choices}
         if kind in (int, float, bool) and name not in ("numvars", *StopRule._fields):
             found[name] = kind(min(value, _LARGEST) if kind is int else value)
-    return found
+    found["monotone"] = any(settings.monotone)
+    return found if any(found[flag] for flag in _OPTIONAL) else found | dict.fromkeys(_OPTIONAL)
 
 
 KernelSettings = namedtuple("KernelSettings", _scalars(Settings(1)))  # type: ignore[misc]

@@ -36,12 +36,14 @@ def new_work(
     """One thread's memory for a block of trees. They are added to `tally` or, without one, kept."""
     bag = new_bag(dataset, settings)
     table = _table(dataset, settings, bag, trees)
+    flags = for_kernels(settings)
+    branch = layout.BRANCH if flags.monotone is None else layout.FULL_BRANCH  # type: ignore[attr-defined]
     return Work(
         table=table,
         bag=bag,
-        settings=for_kernels(settings),
+        settings=flags,
         rules=_rules(dataset, settings, grid, bag.weighted),
-        search=_search(dataset, table.n_drawable, len(grid.numvars)),
+        search=_search(dataset, table.n_drawable, len(grid.numvars), branch),
         tree=np.zeros(1, layout.TREE),
         store=_store(dataset, table.n_drawable, len(trees) if tally is None else 0),
         scores=_scores(dataset, tally),
@@ -148,6 +150,8 @@ def _rules(dataset: Dataset, settings: Settings, grid: Grid, weighted: bool) -> 
         column_orders=orders,
         tabulated_codes=0 if counts_draws else tabulated_codes,
         sorted_rows_per_column=sorted_rows,
+        signs=np.array(settings.monotone, np.int32),
+        class_factors=population(dataset, settings).class_weights,
     )
 
 
@@ -166,13 +170,13 @@ def _column_orders(seed: int, n_columns: int) -> np.ndarray:
     return orders
 
 
-def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
+def _search(dataset: Dataset, n_drawable: int, n_numvars: int, branch: np.dtype) -> Search:
     """Sizes allow for the worst case. The system supplies only the pages that are touched."""
     stretch, n_parts = n_drawable + layout.WORD_ROWS, max(dataset.n_classes, 2)
     n_planes = n_parts + 2
     sorters, sorter_starts = sorting_networks()
     return Search(
-        branches=np.empty(n_drawable + n_numvars + 2, layout.BRANCH),
+        branches=np.empty(n_drawable + n_numvars + 2, branch),
         rows=_row_numbers(dataset.n_rows, n_numvars),
         packings=_PACKINGS,
         summary=np.zeros(1, layout.SUMMARY),
@@ -201,6 +205,7 @@ def _search(dataset: Dataset, n_drawable: int, n_numvars: int) -> Search:
         lowers=np.zeros(LANES, np.int32),
         uppers=np.zeros(LANES, np.int32),
         missing_right=np.zeros(LANES, np.int32),
+        signs=np.zeros(LANES, np.int32),
         cuts=np.empty(n_drawable, layout.CUT),
         leaf_outputs=np.empty(n_parts + 1, np.int32),
         leaf_values=np.empty(n_parts + 1),

@@ -10,6 +10,7 @@ from forest.boosting.categories import N_ENCODINGS, Encoder, most_encodings
 from forest.boosting.objective import Objective
 from forest.boosting.settings import BoostingSettings
 from forest.boosting.workspace import padded
+from forest.dataset import check_monotone
 from forest.kernels.boosting.layout import BoosterRows, Columns
 from forest.kernels.nodes import NODE
 from forest.trees import Trees, level_starts
@@ -89,15 +90,8 @@ def _laid_out(fit: np.ndarray, scored: np.ndarray, dtype: type, padding: int = 0
 
 
 def _signs(table: BinnedTable, monotone: tuple[int, ...]) -> np.ndarray:
-    dataset = table.dataset
-    signs = np.array(monotone or [0] * dataset.n_columns, np.float32)
-    if len(signs) != dataset.n_columns:
-        raise ValueError(f"monotone constraints need a value for each of {dataset.n_columns} columns, not {len(signs)}")
-    if signs.any() and dataset.n_classes > 2:
-        raise ValueError("monotone constraints are not supported for more than two classes")
-    if len(wrong := np.flatnonzero(signs * (dataset.level_counts >= 0))):
-        raise ValueError(f"column {wrong[0]} is categorical, so it cannot have a monotone constraint")
-    return signs
+    check_monotone(table.dataset, monotone)
+    return np.array(monotone or [0] * table.dataset.n_columns, np.float32)
 
 
 def _columns(

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from forest.dataset import Dataset
 from forest.estimators.common import TreeEstimator
-from forest.estimators.inputs import matrices, row_weights, training_matrix
+from forest.estimators.inputs import row_weights, training_matrix
 from forest.estimators.parameters import check_parameters, seed_from, settings_of
 from forest.growth import fit
 from forest.importance import MEASURES, importances
@@ -27,6 +27,7 @@ _MIXED = "There are no out-of-bag figures after a warm start with other data or 
 
 class BaseForest(TreeEstimator):
     _CRITERIA: ClassVar[Mapping[str, str]]  # scikit-learn's names, and ours for them
+    _SPLITTER: ClassVar[str] = "best"
     trees_: Trees
     _settings: Settings
     _fingerprint: int | None  # of the training data; None once trees of different data or settings are mixed
@@ -87,8 +88,7 @@ class BaseForest(TreeEstimator):
         ndarray of shape (n_samples, n_estimators)
             Each leaf's index among its own tree's nodes.
         """
-        check_is_fitted(self)
-        return np.concatenate([apply(self.trees_, part, self._threads) for part in matrices(self, X, self._schema)])
+        return self._by_rows(lambda values: apply(self.trees_, values, self._threads), X)
 
     def error_curve(
         self, X: Any, y: Any, sample_weight: Any = None, *, oob: bool = False, points: Iterable[int] | None = None

@@ -1,14 +1,19 @@
 """The boosting estimators' parameters: described, checked and turned into a booster's settings."""
 
 import math
-from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from forest.boosting.settings import BoostingSettings
-from forest.estimators.parameters import FOREST_RULES, ParameterRules, is_flag, is_share, is_whole, seed_from
+from forest.estimators.parameters import (
+    FOREST_RULES,
+    ParameterRules,
+    is_flag,
+    is_share,
+    is_whole,
+    monotone_signs,
+    seed_from,
+)
 
 PARAMETERS = """\
 learning_rate : float, default=0.1
@@ -126,21 +131,6 @@ def boosting_settings(estimator: Any, rows: int, hessian_unit: float) -> Boostin
         symmetric=bool(estimator.symmetric),
         score_noise=float(estimator.score_noise),
         loss=estimator.loss,
-        monotone=_monotone(estimator),
+        monotone=monotone_signs(estimator),
         seed=seed_from(estimator.random_state),
     )
-
-
-def _monotone(estimator: Any) -> tuple[int, ...]:
-    if (signs := estimator.monotonic_cst) is None:
-        return ()
-    if isinstance(signs, Mapping):
-        names = list(getattr(estimator, "feature_names_in_", ()))
-        if unknown := [name for name in signs if name not in names]:
-            raise ValueError(f"monotonic_cst names {unknown[0]!r}, which is not among the feature names {names}.")
-        signs = [signs.get(name, 0) for name in names] or [0] * estimator.n_features_in_
-    if np.shape(signs) != (estimator.n_features_in_,) or not np.isin(signs, (-1, 0, 1)).all():
-        raise ValueError(
-            f"monotonic_cst must hold 1, -1 or 0 for each of the {estimator.n_features_in_} features. Got {signs!r}."
-        )
-    return tuple(map(int, signs))

@@ -17,7 +17,7 @@ max_leaf_nodes : int, default=None
     The most leaves in a tree, which then grows best split first. None is unlimited.
 min_impurity_decrease : float, default=0.0
     The least fall in impurity, times the node's share of the tree's weight, for which a node splits.
-bootstrap : bool, default=True
+bootstrap : bool, default=<bootstrap>
     Whether each tree draws rows with replacement. If not, it takes every row once.
 max_samples : int or float, default=None
     The draws for each tree, or that as a share of the rows with any weight. None is as many as those rows.
@@ -36,8 +36,9 @@ warm_start : bool, default=False
     Whether a fit adds trees to those of the last one, up to `n_estimators`.
 ccp_alpha : float, default=0.0
     Only 0 is supported.
-monotonic_cst : None
-    Only None is supported."""
+monotonic_cst : array-like of int or dict, default=None
+    For each column, or by name: 1 if the prediction may only rise with it, -1 if only fall, else 0. With two classes
+    it is about the second one's probability. Not for categorical columns or more classes."""
 
 _ATTRIBUTES = """\
 trees_ : Trees
@@ -69,4 +70,4 @@ def with_sections[Estimator: type](parameters: str, attributes: str) -> Callable
 
 def with_shared_sections[Estimator: type](estimator: Estimator) -> Estimator:
     """The same with the forests' sections."""
-    return with_sections(_PARAMETERS, _ATTRIBUTES)(estimator)
+    return with_sections(_PARAMETERS.replace("<bootstrap>", str(estimator().bootstrap)), _ATTRIBUTES)(estimator)

@@ -47,7 +47,6 @@ FOREST_RULES: ParameterRules = {
     "n_jobs": (lambda v: v is None or (isinstance(v, Integral) and v != 0), "None or a whole number other than 0"),
     "verbose": (lambda v: is_flag(v) or is_whole(v, 0), "True, False or a whole number from 0"),
     "ccp_alpha": (lambda v: v == 0, "0, as cost-complexity pruning is not supported"),
-    "monotonic_cst": (lambda v: v is None, "None, as monotonic constraints are not supported"),
 }
 
 
@@ -97,7 +96,24 @@ def settings_of(estimator: Any, criterion: str, rows: int, columns: int, class_w
         replace=bool(estimator.bootstrap),
         class_weight=class_weight,
         seed=seed,
+        splitter=estimator._SPLITTER,
+        monotone=monotone_signs(estimator),
     )
+
+
+def monotone_signs(estimator: Any) -> tuple[int, ...]:
+    if (signs := estimator.monotonic_cst) is None:
+        return ()
+    if isinstance(signs, Mapping):
+        names = list(getattr(estimator, "feature_names_in_", ()))
+        if unknown := [name for name in signs if name not in names]:
+            raise ValueError(f"monotonic_cst names {unknown[0]!r}, which is not among the feature names {names}.")
+        signs = [signs.get(name, 0) for name in names] or [0] * estimator.n_features_in_
+    if np.shape(signs) != (estimator.n_features_in_,) or not np.isin(signs, (-1, 0, 1)).all():
+        raise ValueError(
+            f"monotonic_cst must hold 1, -1 or 0 for each of the {estimator.n_features_in_} features. Got {signs!r}."
+        )
+    return tuple(map(int, signs))
 
 
 def _numvars(max_features: Any, columns: int) -> int:

@@ -12,6 +12,7 @@ from forest.kernels.gains import cut_scores
 from forest.kernels.lanes import LANES, Lanes, filled, gather, load, store, trailing_zeros, true_lanes, where
 from forest.kernels.layout import NO_CODE, NO_CUT, PLANE, Work
 from forest.kernels.memory import Pointer, Record
+from forest.kernels.monotone import where_monotone
 
 
 @inlined
@@ -50,6 +51,9 @@ def _scan(work: Work, node: Record, n_places: int, has_missing: Lanes, side: int
     for at in range(0, (n_places - 1 + side) * LANES, LANES):
         following = load(keys + at + LANES) >> 8
         score = cut_scores(work, node, left + at, floor)
+        if work.settings.monotone:
+            signs = where(following == NO_CODE >> 8, 0, load(search.signs))
+            score = where_monotone(work, node, left + at, signs, score)
         better = (score > best) & (code < following) & (code > 0)
         best, best_weight = where(better, score, best), where(better, load(left + at), best_weight)
         lower, upper = where(better, code, lower), where(better, following, upper)

@@ -8,9 +8,21 @@ import numpy as np
 
 from forest.kernels.compile import inlined
 from forest.kernels.counting import search_by_counting
-from forest.kernels.lanes import LANES, float_bits, lane_numbers, largest, load, trailing_zeros, true_lanes, where
+from forest.kernels.lanes import (
+    LANES,
+    float_bits,
+    gather,
+    lane_numbers,
+    largest,
+    load,
+    store,
+    trailing_zeros,
+    true_lanes,
+    where,
+)
 from forest.kernels.layout import MAX_SORTED_ROWS, NO_CUT, Work
 from forest.kernels.memory import Pointer, Record
+from forest.kernels.random_cuts import search_at_random
 from forest.kernels.randomness import below
 from forest.kernels.sorting import search_by_sorting
 from forest.kernels.tabulating import search_by_tabulating
@@ -25,7 +37,13 @@ def choose_splits(work: Work, node: Record, branches: Pointer) -> int:
     limit, perfect = numvars[last - 1], node.impurity * (1 - 1e-6)
     best, n_branches, tried = NO_CUT, 0, 0
     while tried < (limit if n_branches else n_columns) and best * node.gain_unit < perfect:
-        searched = _search(work, node, rows, order + tried, min(max(limit - tried, 1), LANES), best)
+        columns, searched = order + tried, min(max(limit - tried, 1), LANES)
+        if work.settings.monotone:
+            store(search.signs, gather(work.rules.signs, columns, 1))
+        if work.settings.splitter_random:
+            search_at_random(work, node, rows, columns, searched, branches[0].key)
+        else:
+            searched = _search(work, node, rows, columns, searched, best)
         scores, places = load(search.scores), lane_numbers() + tried
         end = min(tried + searched, n_columns)
         while True:

@@ -1,9 +1,11 @@
 """Reading the encoded table."""
 
+import numpy as np
+
 from forest.kernels.compile import inlined
-from forest.kernels.lanes import gather, true_lanes
-from forest.kernels.layout import CodedTable, Work
-from forest.kernels.memory import Pointer
+from forest.kernels.lanes import LANES, filled, gather, largest, load, maximum, minimum, smallest, store, true_lanes
+from forest.kernels.layout import NO_CODE, CodedTable, Work
+from forest.kernels.memory import Pointer, Record
 
 
 @inlined
@@ -29,3 +31,39 @@ def categorical_lanes(table: CodedTable, columns: Pointer) -> int:
 def level_ranks(work: Work, column: int) -> Pointer:
     """The current tree's rank for each code of a categorical column."""
     return work.table.level_ranks + (work.tree[0].number * work.table.n_slots + work.table.level_starts[column])
+
+
+@inlined
+def read_codes(work: Work, node: Record, rows: Pointer, column: int) -> None:
+    """Fill `Search.codes` with the node's codes in one column, or its levels' ranks."""
+    codes, size = work.search.codes, node.size
+    table, row_stride, column_stride = codes_for(work.table, size)
+    source, mask = table + column * column_stride, work.table.code_mask
+    for i in range(0, size, LANES):
+        store(codes + i, gather(source, rows + i, row_stride) & mask)
+    if is_categorical(work.table, column):
+        ranks = level_ranks(work, column)
+        for i in range(size):
+            codes[i] = ranks[codes[i]]
+
+
+@inlined
+def code_extent(codes: Pointer, size: int) -> tuple[int, int, bool]:
+    """The lowest and highest code that is not missing, and whether any is. It pads the codes with the first."""
+    store(codes + size, codes[0])
+    lowest, highest = filled(np.int32(NO_CODE)), filled(np.int32(0))
+    lowest_of_all = lowest
+    for i in range(0, size, LANES):
+        code = load(codes + i)
+        lowest, highest = minimum(lowest, (code - 1) & NO_CODE), maximum(highest, code)
+        lowest_of_all = minimum(lowest_of_all, code)
+    return smallest(lowest) + 1, largest(highest) + 0, true_lanes(lowest_of_all == 0) != 0
+
+
+@inlined
+def last_code_up_to(values: Pointer, cut: float, lower: int, upper: int) -> int:
+    """The last code whose value is at most `cut`, given that values[lower] <= cut < values[upper]."""
+    while upper - lower > 1:
+        middle = (lower + upper) >> 1
+        lower, upper = (lower, middle) if values[middle] > cut else (middle, upper)
+    return lower

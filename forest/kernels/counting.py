@@ -30,21 +30,24 @@ hide a better cut, and only their rows are counted again, more finely, down to s
 #    (1 / w0 + 1 / (W - w0 - dw)) / (W ln 2), and never over 2 dw / (exp(1) W ln 2). The chord is linear in w, the sum
 #    of the classes' s, so it divides among the classes. Each one's part is then convex in its own s, and so greatest
 #    at s0 or at s0 + ds.
+# 6. Poisson's plane holds the targets themselves, so T is not 0, which the terms dw |T| of 1 allow for. Its score sums
+#    w f(u) / ln 2 over both sides, where a side's mean is 1 + u times the node's and f(u) = (1 + u) ln(1 + u) - u. As
+#    f(u) <= u^2, the bound B with e = W / (T^2 ln 2) covers it. Then also u^2 <= B / w, and `bound_by_poisson` uses
+#    f(u) <= u^2 / (2 - |u|) for |u| <= 1.
 
 import math
 
 import numpy as np
 
 from forest.kernels.buckets import bucket_count, bucket_sums, count_buckets, last_code, move_missing_right
-from forest.kernels.columns import codes_for, is_categorical, level_ranks
+from forest.kernels.columns import code_extent, read_codes
 from forest.kernels.compile import inlined, routine
-from forest.kernels.gains import bound_by_entropy, bound_by_squares, cut_scores
+from forest.kernels.gains import bound_by_entropy, bound_by_poisson, bound_by_squares, cut_scores
 from forest.kernels.lanes import (
     LANES,
     absolute,
     filled,
     float_bits,
-    gather,
     lane_numbers,
     largest,
     load,
@@ -60,6 +63,7 @@ from forest.kernels.lanes import (
 )
 from forest.kernels.layout import MAX_BUCKETS, NO_CODE, NO_CUT, PLANE, WORD_ROWS, Work
 from forest.kernels.memory import Pointer, Record
+from forest.kernels.monotone import where_monotone
 
 
 @routine
@@ -67,11 +71,13 @@ def search_by_counting(work: Work, node: Record, rows: Pointer, column: int, flo
     """Leave the column's best cut in `lane` of the results if its score is above `floor`, and else NO_CUT."""
     search, best = work.search, work.search.best[0]
     search.scores[lane] = NO_CUT
-    _read_codes(work, node, rows, column)
-    low, high, has_missing = _extent(search.codes, node.size)
+    read_codes(work, node, rows, column)
+    low, high, has_missing = code_extent(search.codes, node.size)
     if high == 0 or (low == high and not has_missing):
         return
     best.score, best.missing_right = floor, -1  # so that a tie with the floor loses
+    if work.settings.monotone:
+        best.sign = search.signs[lane]
     for plane in range(node.n_planes):
         search.span_bases[plane] = 0
 
@@ -90,6 +96,8 @@ def search_by_counting(work: Work, node: Record, rows: Pointer, column: int, flo
                 break
             move_missing_right(work, node, width)
             side = 1
+            if work.settings.monotone:
+                best.present_weight = bucket_sums(work)[width - 1]
 
         low = high
         while n_spans and low == high:
@@ -99,7 +107,7 @@ def search_by_counting(work: Work, node: Record, rows: Pointer, column: int, flo
                 start = search.stretch * (1 + span.nested)
                 size = _pick_rows(work, span, start - search.stretch, outer_size if span.nested else node.size, start)
                 outer_size = outer_size if span.nested else size
-                low, high, _ = _extent(search.codes + start, size)
+                low, high, _ = code_extent(search.codes + start, size)
                 side = last_side = int(span.missing_right)
         if low == high:
             break
@@ -109,32 +117,6 @@ def search_by_counting(work: Work, node: Record, rows: Pointer, column: int, flo
         search.lowers[lane], search.uppers[lane] = _neighbours(search.codes, node.size, best.code)
         heavier_right = 2 * best.left_weight < search.totals[0]
         search.missing_right[lane] = best.missing_right if has_missing else heavier_right
-
-
-@inlined
-def _read_codes(work: Work, node: Record, rows: Pointer, column: int) -> None:
-    codes, size = work.search.codes, node.size
-    table, row_stride, column_stride = codes_for(work.table, size)
-    source, mask = table + column * column_stride, work.table.code_mask
-    for i in range(0, size, LANES):
-        store(codes + i, gather(source, rows + i, row_stride) & mask)
-    if is_categorical(work.table, column):
-        ranks = level_ranks(work, column)
-        for i in range(size):
-            codes[i] = ranks[codes[i]]
-
-
-@inlined
-def _extent(codes: Pointer, size: int) -> tuple[int, int, bool]:
-    """The lowest and highest code that is not missing, and whether any is. It pads the codes with the first."""
-    store(codes + size, codes[0])
-    lowest, highest = filled(np.int32(NO_CODE)), filled(np.int32(0))
-    lowest_of_all = lowest
-    for i in range(0, size, LANES):
-        code = load(codes + i)
-        lowest, highest = minimum(lowest, (code - 1) & NO_CODE), maximum(highest, code)
-        lowest_of_all = minimum(lowest_of_all, code)
-    return smallest(lowest) + 1, largest(highest) + 0, true_lanes(lowest_of_all == 0) != 0
 
 
 @inlined
@@ -171,8 +153,13 @@ def _score_buckets(work: Work, node: Record, low: int, high: int, shift: int, wi
             bound = where(bucket > 1, bound_by_squares(work, node, left), NO_CUT)
             if work.settings.criterion_entropy and true_lanes(bound > floor):
                 bound = minimum(bound, bound_by_entropy(work, node, left))
+            if work.settings.criterion_poisson:
+                bound = bound_by_poisson(work, left, bound)
             store(search.bounds + at, bound)
         score = cut_scores(work, node, left, floor)
+        if work.settings.monotone:
+            signs = where(load(left) == (best.present_weight if side else -1), 0, filled(best.sign))
+            score = where_monotone(work, node, left, signs, score)
         better = (score > lane_best) & (bucket > 0)
         lane_best, lane_bucket = where(better, score, lane_best), where(better, bucket, lane_bucket)
 

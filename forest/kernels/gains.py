@@ -19,6 +19,7 @@ from forest.kernels.lanes import (
     maximum,
     minimum,
     multiply_add,
+    square_root,
     to_float,
     true_lanes,
     where,
@@ -35,6 +36,8 @@ def _series(function: Callable[[np.ndarray], np.ndarray], low: float, high: floa
 
 _NEAR_ONE = _series(lambda x: np.log1p(x) / x, 0.5**0.5 - 1, 2**0.5 - 1)
 _MAJORITY = _series(lambda x: (1 - x) * np.log1p(-x) / x, 0, 0.5)
+_POISSON = _series(lambda u: ((1 + u) * np.log1p(u) - u) / u**2, -0.25, 0.3)
+_LOG2_E = 1 / np.log(2)
 _ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
 
 
@@ -95,10 +98,31 @@ def _squares(work: Work, node: Record, left: Pointer, emphasis: Pointer | None) 
 
 
 @inlined
+def _poisson_term(amount: Lanes, expected: Lanes, imbalance: Lanes) -> Lanes:
+    """r log2 r - (r - 1) / ln 2, for the ratio r of a side's mean to the node's. Near 1, the two would cancel."""
+    ratio, excess = amount / expected, imbalance / expected
+    near_one = excess * excess * _polynomial(_POISSON, excess)
+    return where(absolute(excess) < 0.25, near_one, ratio * _log2(ratio) - excess * _LOG2_E)
+
+
+@inlined
+def _poisson(work: Work, left: Pointer) -> Lanes:
+    """The score by Poisson deviance. A side whose targets are all 0 would predict 0, and is not allowed."""
+    totals, weight, amount = work.search.totals, load(left), load(left + PLANE)
+    left_weight, right_weight = to_float(weight), to_float(totals[0] - weight)
+    imbalance = _imbalance(amount, totals[1], left_weight, right_weight)
+    on_left = _poisson_term(to_float(amount) * totals[0], left_weight * totals[1], imbalance)
+    on_right = _poisson_term(to_float(totals[1] - amount) * totals[0], right_weight * totals[1], 0 - imbalance)
+    return where(minimum(amount, totals[1] - amount) > 0, left_weight * on_left + right_weight * on_right, NO_CUT)
+
+
+@inlined
 def cut_scores(work: Work, node: Record, left: Pointer, floor: float) -> Lanes:
     """If none of the eight can reach `floor`, they may all come back as NO_CUT."""
     totals, weight = work.search.totals, load(left)
-    if not work.settings.criterion_entropy:
+    if work.settings.criterion_poisson:
+        score = _poisson(work, left)
+    elif not work.settings.criterion_entropy:
         score = _squares(work, node, left, None)
     elif floor > 0 and not true_lanes(_with_margin(_squares(work, node, left, work.search.emphasis)) > floor):
         return filled(NO_CUT)
@@ -170,6 +194,14 @@ def bound_by_entropy(work: Work, node: Record, left: Pointer) -> Lanes:
         )
         bound += maximum(term_before, term_after + to_float(sum_after - sum_before) * slope)
     return _with_margin(bound)
+
+
+@inlined
+def bound_by_poisson(work: Work, left: Pointer, by_squares: Lanes) -> Lanes:
+    """Tighten the bound by squares, which is twice the score where the sides' means are close."""
+    lighter = to_float(minimum(load(left + -1), work.search.totals[0] - load(left)))
+    excess = minimum(square_root(absolute(by_squares) / maximum(lighter, 1)), 1)
+    return where(by_squares < 0, NO_CUT, by_squares / (2 - excess))
 
 
 @inlined

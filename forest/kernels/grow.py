@@ -13,7 +13,7 @@ from forest.kernels.packing import pack_rows
 from forest.kernels.randomness import ROOT, tree_key
 from forest.kernels.sampling import draw_bag
 from forest.kernels.splitting import fill_in_cuts, split_branch
-from forest.kernels.summary import make_whole, summarise
+from forest.kernels.summary import make_targets_whole, make_whole, summarise
 
 _NONE = 2**62
 
@@ -73,6 +73,8 @@ def _plant(work: Work, number: int, root: Record) -> None:
     root.key, root.rules = tree_key(work.bag.seed, number, ROOT), (1 << work.rules.n_rules) - 1
     root.first, root.last, root.depth, root.place = 0, work.rules.n_numvars, 0, 0
     root.column, root.gain, root.shares_rows = -1, np.inf, False
+    if work.settings.monotone:
+        root.low, root.high = -np.inf, np.inf
 
 
 @inlined
@@ -96,6 +98,10 @@ def _advance(work: Work, branches: Pointer) -> int:
         live = _rules_that_allow_a_split(work, node, branch)
         if live:
             make_whole(work, node)
+            if work.settings.criterion_poisson:
+                make_targets_whole(work, node, work.search.rows + branch.start)
+            if work.settings.monotone:
+                node.low, node.high = branch.low - node.base_value, branch.high - node.base_value
             branch.rules, branch.weight = live, node.weight
             n_branches = choose_splits(work, node, branches)
             if n_branches:

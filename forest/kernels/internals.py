@@ -10,13 +10,16 @@ from typing import Any, Protocol
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import cgutils
+from numba.core import cgutils, ir
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult, Flags, compile_extra
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
+from numba.core.untyped_passes import IRProcessing
 from numba.extending import lower_builtin
 from numba.misc.appdirs import AppDirs
 
@@ -55,6 +58,42 @@ class _LinkOnly(JITCodeLibrary):
         self._finalized = True
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _NoneFields(FunctionPass):
+    """Turns an argument's fields that are None into constants, so that numba drops the code under `if field:`."""
+
+    _name = "forest_none_fields"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        def type_of(value: Any) -> Any:
+            if isinstance(value, ir.Arg):
+                return state.args[value.index]
+            if isinstance(value, ir.Expr) and value.op == "getattr":
+                owner = type_of(guard(get_definition, state.func_ir, value.value))
+                fields = getattr(owner, "fields", None)
+                return fields.get(value.attr) if isinstance(fields, dict) else None
+            return None
+
+        assignments = [each for block in state.func_ir.blocks.values() for each in block.find_insts(ir.Assign)]
+        absent = [each for each in assignments if isinstance(each.value, ir.Expr) and type_of(each.value) == numba.none]
+        for assignment in absent:
+            assignment.value = ir.Const(None, assignment.loc)
+        if absent:
+            state.func_ir._definitions = build_definitions(state.func_ir.blocks)
+        return bool(absent)
+
+
+class _RoutineCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.add_pass_after(_NoneFields, IRProcessing)
+        pipeline.finalize()
+        return [pipeline]
+
+
 def link_into_callers(function: Callable[..., Any], inline: bool, error_model: str) -> Any:
     """Under njit, every level of calls would optimise all that lies below it again: three times the compile time."""
 
@@ -65,7 +104,9 @@ def link_into_callers(function: Callable[..., Any], inline: bool, error_model: s
         flags.error_model, flags.forceinline = error_model, inline
         typing, target = cpu_target.typing_context, cpu_target.target_context
         library = _LinkOnly(target.codegen(), function.__qualname__)
-        return compile_extra(typing, target, function, kinds, None, flags, {}, library=library)
+        return compile_extra(
+            typing, target, function, kinds, None, flags, {}, library=library, pipeline_class=_RoutineCompiler
+        )
 
     class Call(AbstractTemplate):
         key = staticmethod(function)

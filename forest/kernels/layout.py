@@ -7,6 +7,7 @@ plane per quantity:
     plane 0             weight
     planes 1, 2, ...    classes: the weight of each class that is present in the node
                         regression: the sum of residuals (1), and of the positive ones alone (2)
+                        Poisson: the same, with targets for residuals
     the plane after     draws, only where min_leaf needs them and weights differ from them
 
 In regression and in a node of two classes, plane 2 serves only the bounds of `counting`.
@@ -57,6 +58,11 @@ BRANCH = _record(
     shares_rows=np.bool_,  # with a branch that waits below it, so that it must not reorder them
 )
 
+# Only the optional settings need more: the bounds on the values of its leaves, and a random cut.
+FULL_BRANCH = _record(
+    **{name: BRANCH[name].type for name in BRANCH.names or ()}, low=np.float64, high=np.float64, cut=np.float64
+)
+
 # A stored split's place, and where in CodedTable.values its two neighbours are.
 CUT = _record(place=np.int32, lower=np.uint32, upper=np.uint32)
 
@@ -76,11 +82,23 @@ SUMMARY = _record(
     inverse_total=np.float32,
     entropy=np.float32,
     steepest=np.float32,  # the largest residual per unit of weight, times the total weight; negative until needed
+    # Under monotone constraints. A side's value is `base_value`, plus `value_step` times its plane 1 over its weight.
+    base_value=np.float64,
+    value_step=np.float32,
+    low=np.float32,  # the branch's bounds, less `base_value`
+    high=np.float32,
 )
 
 # Codes that may hide a better cut than the best so far, and the best so far.
 SPAN = _record(low=np.int64, high=np.int64, bound=np.float32, missing_right=np.bool_, nested=np.bool_)
-BEST = _record(code=np.int64, left_weight=np.int64, missing_right=np.int64, score=np.float32)
+BEST = _record(
+    code=np.int64,
+    left_weight=np.int64,
+    missing_right=np.int64,
+    score=np.float32,
+    sign=np.int32,  # the column's monotone constraint
+    present_weight=np.int32,  # of the rows that are not missing in it
+)
 
 
 class CodedTable(NamedTuple):
@@ -116,6 +134,8 @@ class Rules(NamedTuple):
     column_orders: Pointer  # int32[n_orders, 2 * columns + LANES]
     tabulated_codes: int  # codes per column if they are few enough for tabulating, else 0
     sorted_rows_per_column: int  # nodes up to this size, times the columns searched at once, are sorted
+    signs: Pointer  # int32[columns]: the monotone constraints, if there are any
+    class_factors: Pointer  # float64[classes]: what leaves divide each class's weight by
 
 
 class Search(NamedTuple):
@@ -155,6 +175,7 @@ class Search(NamedTuple):
     lowers: Pointer  # int32
     uppers: Pointer  # int32
     missing_right: Pointer  # int32
+    signs: Pointer  # int32: those columns' monotone constraints
     cuts: Pointer  # CUT per split of the stored tree
     # a leaf's values
     leaf_outputs: Pointer  # int32

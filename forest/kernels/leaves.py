@@ -4,6 +4,7 @@ from forest.kernels.compile import inlined, routine
 from forest.kernels.lanes import trailing_zeros
 from forest.kernels.layout import Work
 from forest.kernels.memory import Record
+from forest.kernels.monotone import clipped
 from forest.kernels.nodes import coarse, spread_term, two_parts
 
 _LIGHTEST = 2.0**-126  # a leaf's weight stays above 0 in float32
@@ -13,7 +14,11 @@ _LIGHTEST = 2.0**-126  # a leaf's weight stays above 0 in float32
 def end_branch(work: Work, node: Record, branch: Record, last: int, rules: int) -> None:
     """Make the summarised node a leaf, for the branch's numvars up to `last` and the stop rules with these bits."""
     outputs, values = work.search.leaf_outputs, work.search.leaf_values
-    if work.table.n_classes:
+    if work.settings.unweighted_leaves:
+        _remove_class_weights(work, node)
+    if work.settings.monotone:
+        count, outputs[0], values[0] = 1, 0, _monotone_value(work, clipped(node.mean, branch))
+    elif work.table.n_classes:
         count = _class_shares(work, node)
     else:
         count, outputs[0], values[0] = 1, 0, node.mean
@@ -21,6 +26,26 @@ def end_branch(work: Work, node: Record, branch: Record, last: int, rules: int) 
         _store_leaf(work, node, branch, count)
     else:
         _tally_leaf(work, branch, last, rules, count)
+
+
+@routine
+def _remove_class_weights(work: Work, node: Record) -> None:
+    search, node.weight = work.search, 0.0
+    for slot in range(node.n_present):
+        search.class_weights[slot] /= work.rules.class_factors[search.present[slot]]
+        node.weight += search.class_weights[slot]
+
+
+@routine
+def _monotone_value(work: Work, value: float) -> float:
+    """A leaf's output, given the node's clipped value. No step can reverse two values, even by rounding."""
+    if not work.table.n_classes:
+        return value
+    if work.settings.unweighted_leaves:
+        value = 1 / (1 + (1 / value - 1) * (work.rules.class_factors[1] / work.rules.class_factors[0]))
+    if work.settings.combine_vote:
+        return 0.5 if value == 0.5 else 1.0 * (value > 0.5)
+    return coarse(value)
 
 
 @inlined

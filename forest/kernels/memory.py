@@ -7,6 +7,7 @@ access is checked against the array that the pointer came from.
 
 import operator
 from typing import Any
+from zlib import crc32
 
 import numba
 from llvmlite import ir
@@ -97,7 +98,9 @@ class ReferenceType(types.Type):
 
     def __init__(self, source: types.BaseNamedTuple) -> None:
         self.fields = dict(zip(source.fields, map(_referred_type, source.types), strict=True))
-        super().__init__(f"Reference({source.instance_class.__name__})")
+        # Compiled functions are named for their arguments' types, so two types must not share a name.
+        layout = crc32(" ".join(map(str, self.fields.values())).encode())
+        super().__init__(f"Reference({source.instance_class.__name__}, {layout:x})")
 
     @property
     def key(self) -> Any:

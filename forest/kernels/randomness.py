@@ -8,6 +8,7 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 # What a key is used for. A key derives one further key per purpose.
 TREES, COLUMN_ORDERS = 0, 1  # from the seed
 BAG, ROOT, LEVEL_ORDER = 0, 1, 2  # from a tree's key
+FIRST_CUT = 2  # from a node's key, after its two children's: each column's random cut
 
 
 @inlined

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from forest.kernels.columns import codes_for, is_categorical, level_ranks
+from forest.kernels.columns import codes_for, is_categorical, last_code_up_to, level_ranks
 from forest.kernels.compile import inlined, routine
 from forest.kernels.lanes import LANES, Lanes, count_ones, from_bytes, gather, load, permuted, store, true_lanes
 from forest.kernels.layout import NO_CODE, Work
 from forest.kernels.memory import Pointer, Record
+from forest.kernels.monotone import bound_children
+from forest.kernels.random_cuts import settle_cut
 from forest.kernels.randomness import derive
 
 
@@ -19,6 +21,8 @@ def split_branch(work: Work, branches: Pointer) -> None:
         branch.start, branch.scored_start = branch.free, branch.free + branch.size
         branch.free += branch.size + branch.scored_size
     branch.missing_right &= not is_categorical(table, branch.column)
+    if work.settings.splitter_random:
+        settle_cut(work, branch)
     size = _divide(work, branch, start, branch.start, branch.size, branch.lower)
     scored_size = 0
     if work.store.wanted:
@@ -27,7 +31,7 @@ def split_branch(work: Work, branches: Pointer) -> None:
         last_left = _last_code_on_the_left(work, branch)
         scored_size = _divide(work, branch, scored_start, branch.scored_start, branch.scored_size, last_left)
 
-    branch.column, branch.gain, branch.shares_rows = -1, np.inf, False
+    branch.gain, branch.shares_rows = np.inf, False
     branch.depth += 1
     branches[1] = branch
     left, right = branches[1], branch
@@ -38,6 +42,9 @@ def split_branch(work: Work, branches: Pointer) -> None:
     right.scored_size -= scored_size
     right.place += 1
     right.key = derive(branch.key, 1)
+    if work.settings.monotone and work.rules.signs[branch.column] and branch.upper != NO_CODE:
+        bound_children(work, left, right, work.rules.signs[branch.column])
+    left.column = right.column = -1
 
 
 @inlined
@@ -55,10 +62,7 @@ def _last_code_on_the_left(work: Work, branch: Record) -> int:
         return (lower + upper) >> 1
     values = work.table.values + work.table.value_starts[branch.column]
     if upper - lower > 1:
-        cut = _midway(values[lower], values[upper])
-        while upper - lower > 1:
-            middle = (lower + upper) >> 1
-            lower, upper = (lower, middle) if values[middle] > cut else (middle, upper)
+        return last_code_up_to(values, _midway(values[lower], values[upper]), lower, upper)
     return lower
 
 
@@ -112,6 +116,8 @@ def _store_split(work: Work, branch: Record) -> None:
         split.cut = np.inf
     elif is_categorical(work.table, branch.column):
         split.cut = (branch.lower + branch.upper) / 2
+    elif work.settings.splitter_random:
+        split.cut = branch.cut
     else:
         cut, start = work.search.cuts[tree.n_cuts], work.table.value_starts[branch.column]
         cut.place, cut.lower, cut.upper = branch.place, start + branch.lower, start + branch.upper

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from forest.kernels.compile import inlined
+from forest.kernels.compile import inlined, routine
 from forest.kernels.gains import share_log_share
 from forest.kernels.lanes import (
     LANES,
@@ -102,6 +102,8 @@ def _summarise_classes(work: Work, node: Record, rows: Pointer) -> None:
         square_sum += class_weights[slot] * class_weights[slot]
     node.weight = weight_sum
     node.impurity = max(weight_sum - square_sum / weight_sum, 1e-300) if node.n_present > 1 else 0.0
+    if work.settings.monotone:
+        node.mean = current * class_weights[node.n_present - 1] / weight_sum
 
 
 @inlined
@@ -149,6 +151,27 @@ def make_whole(work: Work, node: Record) -> None:
         node.gain_unit = (2 if node.n_present == 2 else 1) / (totals[0] * weight_unit)
     else:
         node.gain_unit = weight_unit / (value_unit * value_unit * totals[0])
+    if work.settings.monotone:
+        node.base_value, node.value_step = (1.0, -1.0) if classes else (node.mean, weight_unit / value_unit)
+
+
+@routine
+def make_targets_whole(work: Work, node: Record, rows: Pointer) -> None:
+    """For Poisson, put the weighted targets in place of the residuals. Rounding up keeps all but zeros positive."""
+    pairs, totals, weights, samples = work.search.pairs, work.search.totals, work.search.weights, work.bag.samples
+    target_sum, whole_sum = 0.0, 0
+    for i in range(node.size):
+        target_sum += weights[i] * samples[2 * rows[i]]
+    for i in range(node.size):
+        whole = math.ceil(weights[i] * samples[2 * rows[i]] / target_sum * _WHOLE)
+        pairs[i] = whole << 32 | pairs[i] & 0xFFFFFFFF
+        whole_sum += whole
+    totals[1] = whole_sum
+    work.search.emphasis[1] = totals[0] / (math.log(2) * whole_sum * whole_sum)
+    # Gains are kept in units of the target's scale squared, and a deviance grows only with the scale.
+    node.gain_unit = target_sum * math.log(2) / totals[0] / work.scores.scale
+    node.impurity = np.inf  # it would only end the search at a perfect cut, which is not worth a logarithm per row
+    node.base_value, node.value_step = 0.0, node.mean * totals[0] / whole_sum
 
 
 @inlined

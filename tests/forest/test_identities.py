@@ -8,6 +8,7 @@ import pytest
 from forest import Dataset, Grid, Settings, StopFlag, Stopped, StopRule, Trees, fit, grow, in_bag, sweep, workspace
 from tests.forest.oracle import Splitter, leaf_output, random_table, walk
 
+SIGNS = (1, -1, 0, 1, 0, -1, 0, 0, 1, 0)
 SETTINGS = {
     "regression": (0, {}),
     "regression, few draws": (0, {"min_leaf": 3, "sample_fraction": 0.5, "replace": False}),
@@ -15,6 +16,11 @@ SETTINGS = {
     "two classes": (2, {}),
     "two classes, entropy": (2, {"criterion": "entropy", "class_weight": "balanced_subsample"}),
     "many classes": (6, {}),
+    "poisson": (0, {"criterion": "poisson"}),
+    "random cuts": (0, {"splitter": "random", "min_leaf": 2}),
+    "random cuts, many classes": (4, {"splitter": "random", "class_weight": "balanced", "unweighted_leaves": True}),
+    "monotone": (0, {"monotone": SIGNS}),
+    "monotone, random cuts": (2, {"monotone": SIGNS, "splitter": "random"}),
     "many classes, votes": (6, {"combine": "vote", "class_weight": "balanced", "min_leaf": 2}),
 }
 
@@ -22,7 +28,8 @@ SETTINGS = {
 @pytest.fixture(params=SETTINGS)
 def case(request):
     n_classes, settings = SETTINGS[request.param]
-    table = random_table(7, 700, n_classes, gaps=True, levels=True, weights=bool(settings))
+    counts = settings.get("criterion") == "poisson"
+    table = random_table(7, 700, n_classes, gaps=True, levels=True, weights=bool(settings), counts=counts)
     return table, Settings(3, seed=11, **settings)
 
 

@@ -31,6 +31,10 @@ def first_of(pair):
     return pair.first
 
 
+def twice_second(pair):
+    return 2 * pair.second if pair.second else -1
+
+
 def entry_point(function, files=None):
     compiled = numba.njit(pipeline_class=internals.EntryCompiler)(function)
     if files:
@@ -129,3 +133,9 @@ def test_a_disabled_compiler_is_named_by_the_command(tmp_path):
     )
     assert (ended.returncode, len(ended.stderr.splitlines())) == (2, 1), ended.stderr
     assert ended.stderr.startswith("Error: NUMBA_DISABLE_JIT is set")
+
+
+def test_code_under_a_field_that_is_none_is_not_compiled():
+    linked = internals.link_into_callers(twice_second, inline=False, error_model="numpy")
+    compiled = entry_point(lambda pair: linked(by_reference(pair)))
+    assert (compiled(Pair(1, None)), compiled(Pair(1, 4))) == (-1, 8)

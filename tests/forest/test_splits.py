@@ -6,7 +6,7 @@ import pytest
 from forest import Dataset, Settings, grow, workspace
 from tests.forest.oracle import Splitter, goes_right, leaf_output, random_table, walk
 
-TASKS = [(0, "auto"), (2, "gini"), (2, "entropy"), (5, "gini"), (5, "entropy")]
+TASKS = [(0, "auto"), (0, "poisson"), (2, "gini"), (2, "entropy"), (5, "gini"), (5, "entropy")]
 CASES = {
     "plain": ({}, {}),
     "gaps and levels": ({"gaps": True, "levels": True}, {"lsize": 3}),
@@ -54,7 +54,10 @@ def check_tree(dataset, settings, tree=0):
 @pytest.mark.parametrize("case", CASES)
 def test_every_split_is_the_best_one(n_classes, criterion, case):
     table, rules = CASES[case]
-    check_tree(random_table(1, 450, n_classes, **table), Settings(10, criterion=criterion, **rules))
+    check_tree(
+        random_table(1, 450, n_classes, counts=criterion == "poisson", **table),
+        Settings(10, criterion=criterion, **rules),
+    )
 
 
 @pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
@@ -62,7 +65,7 @@ def test_every_split_is_the_best_one(n_classes, criterion, case):
 def test_large_nodes_find_the_best_cut_inside_a_bucket(n_classes, criterion, case):
     table, rules = CASES[case]
     settings = Settings(1, criterion=criterion, **rules | {"depth": 3})
-    check_tree(random_table(2, 12_000, n_classes, **table), settings, tree=n_classes)
+    check_tree(random_table(2, 12_000, n_classes, counts=criterion == "poisson", **table), settings, tree=n_classes)
 
 
 def test_variance_rule():
@@ -74,7 +77,10 @@ def test_variance_rule():
 @pytest.mark.parametrize("numvars", [1, 10])
 def test_sorting_and_counting_grow_the_same_trees(monkeypatch, n_classes, criterion, case, numvars):
     table, rules = CASES[case]
-    dataset, settings = random_table(4, 900, n_classes, **table), Settings(numvars, criterion=criterion, **rules)
+    dataset, settings = (
+        random_table(4, 900, n_classes, counts=criterion == "poisson", **table),
+        Settings(numvars, criterion=criterion, **rules),
+    )
     grown = []
     for limits in ((0, 0), (0, 256)):
         monkeypatch.setattr(workspace, "search_limits", lambda _, limits=limits: limits)
@@ -87,7 +93,7 @@ def test_sorting_and_counting_grow_the_same_trees(monkeypatch, n_classes, criter
 @pytest.mark.parametrize("numvars", [3, 12])
 def test_tabulating_grows_the_same_trees_too(monkeypatch, n_classes, criterion, case, numvars):
     table, rules = CASES[case]
-    dataset = random_table(4, 900, n_classes, **table).with_columns([0, 1, 6, 7] * 3)
+    dataset = random_table(4, 900, n_classes, counts=criterion == "poisson", **table).with_columns([0, 1, 6, 7] * 3)
     settings = Settings(numvars, criterion=criterion, **rules)
     assert workspace.search_limits(dataset)[0] > 0
     tabulated = grow(dataset, settings, range(8))
@@ -108,3 +114,16 @@ def test_a_node_tries_numvars_columns(numvars):
     values = rng.random((60, 20))
     trees = grow(Dataset.encode(values, values[:, 13] > 0.5, n_classes=2), Settings(numvars, depth=1), range(4000))
     assert np.mean(trees.uses["column"] == 13) == pytest.approx(numvars / 20, abs=0.025)
+
+
+@pytest.mark.parametrize(("n_classes", "class_weight"), [(2, (1, 9)), (5, (1, 9, 0.1, 1, 2)), (5, "balanced")])
+def test_class_weights_can_shape_the_splits_alone(n_classes, class_weight):
+    dataset = random_table(5, 400, n_classes, gaps=True, weights=True)
+    weighted = grow(dataset, Settings(3, 10, class_weight=class_weight), range(1))
+    trees = grow(dataset, Settings(3, 10, class_weight=class_weight, unweighted_leaves=True), range(1))
+    splits, plain = weighted.nodes["child"] > 0, Splitter(dataset, Settings(3), 0)
+    assert trees.nodes[splits].tobytes() == weighted.nodes[splits].tobytes()
+    for nodes, _, place, _, rows in walk(dataset, trees, 0, np.flatnonzero(plain.draws)):
+        if nodes[place]["child"] <= 0:
+            expected = plain.mean(rows)[1:] if n_classes == 2 else plain.mean(rows)
+            np.testing.assert_allclose(leaf_output(nodes, place, n_classes), expected, atol=1e-10)

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import ensemble
+from sklearn.base import is_classifier
 from sklearn.datasets import load_diabetes, load_wine
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.metrics import mean_absolute_error
@@ -16,7 +17,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from forest import RandomForestClassifier, RandomForestRegressor
+from forest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 
 X, Y = load_diabetes(return_X_y=True)
 
@@ -165,7 +166,7 @@ def test_a_point_of_the_error_curve_is_a_forest_of_that_size():
     "parameters",
     [
         {"ccp_alpha": 0.1},
-        {"monotonic_cst": [1] * 10},
+        {"monotonic_cst": [2] * 10},
         {"criterion": "absolute_error"},
         {"max_features": "auto"},
         {"max_depth": 0},
@@ -193,3 +194,28 @@ def test_several_targets_single_trees_and_unknown_classes_are_refused_by_name():
 def test_scoring_with_a_model_imports_no_scikit_learn():
     program = "import sys; from forest import Model, predict; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_the_poisson_criterion_means_what_it_does_in_scikit_learn():
+    random = np.random.default_rng(0)
+    values = random.integers(0, 50, (500, 4))
+    counts = random.poisson(np.exp(values[:, 0] / 15 - values[:, 1] / 20))
+    parameters = {"criterion": "poisson", "max_depth": 3, "bootstrap": False}
+    ours, theirs = (
+        kind(1, **parameters).fit(values, counts) for kind in (RandomForestRegressor, ensemble.RandomForestRegressor)
+    )
+    np.testing.assert_allclose(ours.predict(values), theirs.predict(values))
+
+
+@pytest.mark.parametrize(
+    "kind", [RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor]
+)
+def test_monotonic_cst_is_obeyed_by_place_or_by_name(kind):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(300, 2)), columns=["a", "b"])
+    target, line = random.normal(size=300) > frame["b"], frame.assign(a=0.0, b=np.sort(frame["b"]))
+    models = [kind(20, monotonic_cst=signs, random_state=0).fit(frame, target) for signs in ([0, -1], {"b": -1}, None)]
+    by_place, by_name, free = (m.predict_proba(line)[:, 1] if is_classifier(m) else m.predict(line) for m in models)
+    np.testing.assert_array_equal(by_place, by_name)
+    assert np.diff(by_name).max() <= 0 < np.diff(free).max()
+    assert by_name[0] - by_name[-1] > 0.5
