@@ -10,7 +10,7 @@ import numpy as np
 from tuner.blend import Blend, choose_blend, given_blend
 from tuner.config import Config
 from tuner.execution import Resources
-from tuner.learners import LEARNERS, Fit
+from tuner.learners import LEARNERS, Fit, ForestFit
 from tuner.problem import Problem
 
 
@@ -53,8 +53,11 @@ class Models:
 
 
 def fit_models(problem: Problem, config: Config, resources: Resources) -> Models:
-    by_learner = [learner.fit(problem, config, resources) for learner in LEARNERS]
-    fits = [fit for own in reversed(by_learner) for fit in own]
+    fits: list[Fit] = []
+    for learner in LEARNERS:
+        fits[:0] = learner.fit(problem, config, resources)
+        if fits and isinstance(fits[0], ForestFit):  # its class weights decide every model's classes from here on
+            problem = problem.with_class_weight(fits[0].grown_with.class_weight)
     # The forest is always tuned, so it is there to be saved when no model that was asked for can be.
     forest = next(fit for fit in fits if fit.name == "forest")
     if config.final.members != "auto":

@@ -79,7 +79,8 @@ def fit_alone(config: Config, frame: pd.DataFrame, jobs: int | None) -> Model:
     table, clock = load_table(config, frame), Clock(0.0, lambda: 0.0)
     resources = _resources(config, table, None, jobs, None, clock, Progress(quiet=True))
     problem = Problem.of(table, plan_for(table, config), config, resources.threads)
-    return saved_model(table, problem, fit_models(problem, config, resources).chosen, True, resources.threads)
+    models = fit_models(problem, config, resources)
+    return saved_model(table, models.problem, models.chosen, True, resources.threads)
 
 
 def _tune(
@@ -99,6 +100,7 @@ def _tune(
     with timing("outer"):
         evaluation = evaluate(models, cross_validate(table, problem, config, resources))
 
+    problem = models.problem  # it knows how classes are predicted
     fits, forest = models.fits, next(fit for fit in models.fits if isinstance(fit, ForestFit))
     with timing("importance"):
         importance = measure_importance(problem, forest, models.blend.parts, config, resources)

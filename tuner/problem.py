@@ -55,6 +55,15 @@ class Problem:
     def task(self) -> Task:
         return self.whole.task
 
+    def with_class_weight(self, class_weight: str | tuple[float, ...] | None) -> Self:
+        """The same problem, with classes predicted as a forest's `class_weight` asks."""
+        if class_weight is None:
+            return self
+        if isinstance(class_weight, str):
+            shares = self.whole.take(self.plan.fitted).constant(1)[0]
+            class_weight = tuple((1 / np.where(shares > 0, shares, 1)).tolist())
+        return replace(self, whole=replace(self.whole, task=replace(self.task, class_weights=class_weight)))
+
     @cached_property
     def sources(self) -> Sources:
         return Sources.of(self.schema.names, self.drawn_from)

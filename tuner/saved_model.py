@@ -26,6 +26,7 @@ def saved_model(table: Table, problem: Problem, fit: Fit, on_all_rows: bool, thr
     metadata = {
         "table": table.recipe,
         "metric": problem.metric.name,
+        "class_weights": list(problem.task.class_weights),
         "profile": training_profile(schema, dataset.values, dataset.train, residuals, table.weight),
     }
     return Model(members, schema, table.task.classes, metadata)

@@ -22,6 +22,7 @@ class Task(ABC):
     classes: tuple[str, ...] = ()
     event: int | None = None  # of two classes, the one of interest
     aliases: Mapping[str, str] = frozendict()  # other spellings of the classes, such as the codes behind labels
+    class_weights: tuple[float, ...] = ()  # what probabilities are multiplied by to predict a class; empty for none
 
     name: ClassVar[str]  # as `data.task` spells it
     squared_metric: ClassVar[str]  # the default metric, made of `squared_errors`
@@ -37,6 +38,18 @@ class Task(ABC):
 
     def no_predictions(self, rows: int) -> np.ndarray:
         return np.full((rows, self.n_classes) if self.classes else rows, np.nan)
+
+    def predicted_classes(self, probabilities: np.ndarray, class_weights: np.ndarray | None = None) -> np.ndarray:
+        """Each row's class with the largest probability times class weight, or -1 where it has no prediction.
+
+        Rows that were predicted by several searches bring their own `class_weights`, float[rows, classes].
+        """
+        merits = probabilities
+        if len(weights := self.class_weights if class_weights is None else class_weights):
+            # Balanced weights make the constant's products tie, but for rounding. The likeliest class breaks a tie.
+            products = probabilities * weights
+            merits = np.where(products >= products.max(axis=1, keepdims=True) * (1 - 1e-12), probabilities, -1)
+        return np.where(np.isnan(probabilities[:, 0]), -1, choose_class(merits))
 
     @abstractmethod
     def is_known(self, target: np.ndarray) -> np.ndarray:
@@ -63,8 +76,8 @@ class Task(ABC):
         """The target as a column of a table."""
 
     @abstractmethod
-    def columns(self, predictions: np.ndarray) -> dict[str, Any]:
-        """Predictions as named columns of a table."""
+    def columns(self, predictions: np.ndarray, class_weights: np.ndarray | None = None) -> dict[str, Any]:
+        """Predictions as named columns of a table. `class_weights` is as in `predicted_classes`."""
 
 
 class Regression(Task):
@@ -91,7 +104,7 @@ class Regression(Task):
     def decode(self, target: np.ndarray) -> Any:
         return target
 
-    def columns(self, predictions: np.ndarray) -> dict[str, Any]:
+    def columns(self, predictions: np.ndarray, class_weights: np.ndarray | None = None) -> dict[str, Any]:
         return {"prediction": predictions}
 
 
@@ -122,9 +135,9 @@ class Classification(Task):
     def decode(self, target: np.ndarray) -> Any:
         return pd.Categorical.from_codes(target, self.classes)
 
-    def columns(self, predictions: np.ndarray) -> dict[str, Any]:
+    def columns(self, predictions: np.ndarray, class_weights: np.ndarray | None = None) -> dict[str, Any]:
         shares = {f"p_{name}": predictions[:, index] for index, name in enumerate(self.classes)}
-        return {"prediction": self.decode(predicted_classes(predictions)), **shares}
+        return {"prediction": self.decode(self.predicted_classes(predictions, class_weights)), **shares}
 
 
 class BinaryClassification(Classification):
@@ -142,16 +155,14 @@ def find_level(name: str, levels: tuple[str, ...], aliases: Mapping[str, str]) -
     return alike[0] if len(alike) == 1 else None
 
 
-def predicted_classes(probabilities: np.ndarray) -> np.ndarray:
-    """Each row's likeliest class, or -1 where it has no prediction."""
-    return np.where(np.isnan(probabilities[:, 0]), -1, choose_class(probabilities))
-
-
 def task_of(
-    classes: Sequence[str] | int = (), event: int | None = None, aliases: Mapping[str, str] = frozendict()
+    classes: Sequence[str] | int = (),
+    event: int | None = None,
+    aliases: Mapping[str, str] = frozendict(),
+    class_weights: Sequence[float] = (),
 ) -> Task:
     """The task with these classes, or with so many. With none it is regression."""
     names = tuple(map(str, range(classes)) if isinstance(classes, int) else classes)
     if len(names) == 2:
-        return BinaryClassification(names, 1 if event is None else event, aliases)
-    return Classification(names, None, aliases) if names else Regression()
+        return BinaryClassification(names, 1 if event is None else event, aliases, tuple(class_weights))
+    return Classification(names, None, aliases, tuple(class_weights)) if names else Regression()

@@ -18,6 +18,7 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
+from numba.core.typed_passes import InlineOverloads
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.core.untyped_passes import IRProcessing
 from numba.extending import lower_builtin
@@ -60,7 +61,7 @@ class _LinkOnly(JITCodeLibrary):
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _NoneFields(FunctionPass):
-    """Turns an argument's fields that are None into constants, so that numba drops the code under `if field:`."""
+    """Turns an argument's fields that are None into a constant False, so that numba drops what they guard."""
 
     _name = "forest_none_fields"
 
@@ -80,7 +81,7 @@ class _NoneFields(FunctionPass):
         assignments = [each for block in state.func_ir.blocks.values() for each in block.find_insts(ir.Assign)]
         absent = [each for each in assignments if isinstance(each.value, ir.Expr) and type_of(each.value) == numba.none]
         for assignment in absent:
-            assignment.value = ir.Const(None, assignment.loc)
+            assignment.value = ir.Const(False, assignment.loc)
         if absent:
             state.func_ir._definitions = build_definitions(state.func_ir.blocks)
         return bool(absent)
@@ -90,6 +91,8 @@ class _RoutineCompiler(Compiler):
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
         pipeline.add_pass_after(_NoneFields, IRProcessing)
+        # After inlining, such as of bool(None), numba drops stores through pointers, taking them for dead code.
+        pipeline.passes = [step for step in pipeline.passes if step[0] is not InlineOverloads]
         pipeline.finalize()
         return [pipeline]
 

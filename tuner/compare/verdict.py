@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tuner.compare.pairing import Pair
-from tuner.metrics import METRICS, metrics_for, scores
+from tuner.metrics import METRICS, metrics_for
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.outcome import outcome_of
 from tuner.presentation.page import TextTable
 from tuner.presentation.wording import count, sentences
-from tuner.stats import Estimate
+from tuner.stats import Estimate, defined
 from tuner.words import UNDEFINED, capital
 
 
@@ -29,12 +29,13 @@ def no_verdict(reason: str) -> PairedVerdict:
 
 
 def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) -> PairedVerdict:
-    of_a, of_b = scores(pair.sample, pair.a), scores(pair.sample, pair.b)
-    differences = {
-        each.name: each.difference(pair.sample, *((pair.a, pair.b) if each.higher_is_better else (pair.b, pair.a)))
-        for each in metrics_for(pair.sample.task)
-        if of_a[each.name] is not None or each.name == pair.sample.task.squared_metric
-    }
+    of_a, of_b, differences = {}, {}, {}
+    decided = _decided(a, a.classes, pair.a), _decided(b, a.classes, pair.b)
+    for each in metrics_for(pair.sample.task):
+        sides = decided if each.counts_classes else (pair.a, pair.b)
+        of_a[each.name], of_b[each.name] = (defined(each.score(pair.sample, side)) for side in sides)
+        if of_a[each.name] is not None or each.name == pair.sample.task.squared_metric:
+            differences[each.name] = each.difference(pair.sample, *(sides if each.higher_is_better else sides[::-1]))
     name = a.summary["metric"]
     if name != b.summary["metric"] or of_a[name] is None:
         name = pair.sample.task.squared_metric
@@ -45,7 +46,7 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
 
     cautions = [*cautions, *pair.cautions]
     winner = _winner(name, gap)
-    if np.array_equal(pair.a, pair.b):
+    if np.array_equal(pair.a, pair.b) and np.array_equal(*decided):
         answer, cautions = "The two models predict exactly the same", []
     elif winner is None:
         answer = "Neither model is clearly better"
@@ -86,6 +87,14 @@ def paired_verdict(a: RunFolder, b: RunFolder, pair: Pair, cautions: list[str]) 
         differences,
         TextTable("Paired differences", reading, header, body, text_columns=(0, 1), wide=True),
     )
+
+
+def _decided(run: RunFolder, classes: list[str], predictions: np.ndarray) -> np.ndarray:
+    """A probability of 1 for the class that this run predicts by its own class weights. Columns follow `classes`."""
+    if not classes:
+        return predictions
+    own_order = np.array([classes.index(name) for name in run.classes])
+    return np.eye(len(classes))[own_order[run.task.predicted_classes(predictions[:, own_order])]]
 
 
 def _winner(name: str, gap: Estimate) -> str | None:

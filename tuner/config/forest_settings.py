@@ -13,7 +13,9 @@ _ClassWeight: Any = Annotated[
     Literal["balanced"] | dict[Text, _Weight] | None,
     BeforeValidator(lambda value: None if value in ("null", "none") else value),
 ]
-_CRITERIA = frozendict(gini="classification", entropy="classification", squared_error="regression")
+_CRITERIA = frozendict(
+    gini="classification", entropy="classification", squared_error="regression", poisson="regression"
+)
 
 FOREST_SETTINGS = (
     Setting(
@@ -73,9 +75,16 @@ FOREST_SETTINGS = (
         "criterion",
         "auto",
         ChoiceValues.of(*_CRITERIA),
-        "How splits are judged. auto: gini for classes, else squared_error.",
+        "How splits are judged. auto: gini for classes, else squared_error. poisson is for counts.",
         words=("auto",),
         needs_task=_CRITERIA.get,
+    ),
+    Setting(
+        "splitter",
+        "best",
+        ChoiceValues.of("best", "random"),
+        "Each tried column's cut. random: one drawn at random, as in extra-trees.",
+        other_names=("splitrule",),
     ),
     Setting(
         "sample_fraction",
@@ -92,7 +101,7 @@ FOREST_SETTINGS = (
         "class_weight",
         None,
         ChoiceValues(_ClassWeight, "null, balanced, a map from class to a positive weight"),
-        "Shapes the trees, but never the reported figures.",
+        "Shapes the splits and the predicted classes, but not the probabilities.",
         needs_task=lambda weights: "classification" if weights else None,
     ),
     Setting(

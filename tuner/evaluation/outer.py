@@ -44,13 +44,17 @@ def cross_validate(table: Table, problem: Problem, config: Config, resources: Re
     order = np.lexsort((rows, repeat))
     predictions = {model: np.concatenate([each[model] for each in found])[order] for model in found[0]}
     sample = problem.whole.cross_validated(fold[order].reshape(repeats, -1))
+    sample = replace(sample, class_weights=predictions.pop("class_weights"))
     return ScoredRows(rows[order], sample, predictions, {"repeat": repeat + 1, "fold": fold[order] + 1})
 
 
 def _search_each(
     plans: list[Plan], table: Table, problem: Problem, config: Config, resources: Resources
 ) -> list[dict[str, np.ndarray]]:
-    """Each plan's predictions for its test rows, by model. Sizes are as the budgets cut the main search's."""
+    """Each plan's predictions for its test rows, by model, and the `class_weights` that it chose for them.
+
+    Sizes are as the budgets cut the main search's.
+    """
     config = config.with_values(resources.pinned | {"tuning.select_predictors": False, "tuning.time_budget": None})
 
     def search(plan: Plan) -> dict[str, np.ndarray]:
@@ -58,7 +62,9 @@ def _search_each(
         if problem.dataset.level_counts.max() >= 0:  # each fold knows only its own rows' levels
             inner = Problem.of(table, plan, config, resources.threads)
         models = fit_models(inner, config, resources.for_inner_search())
-        return {model: predictions[plan.test] for model, predictions in models.predictions.items()}
+        class_weights = models.problem.task.class_weights or np.ones(problem.task.n_classes)
+        held_out = {model: predictions[plan.test] for model, predictions in models.predictions.items()}
+        return held_out | {"class_weights": np.tile(class_weights, (plan.test.sum(), 1))}
 
     found = []
     with resources.progress.stage("Cross-validating the whole search", len(plans), "folds") as advance:

@@ -49,6 +49,7 @@ def fit_forest(problem: Problem, config: Config, resources: Resources) -> list[F
         space = limits.within_time(space, resources.time, resources.clock.seconds["iterations"] / curve.trees)
         choice = choose_settings(problem, space, sizes.sweep_trees(problem, config, curve), config, resources)
         settings = choice.chosen.settings
+        problem = problem.with_class_weight(settings.class_weight)
         size = sizes.final_trees(problem, config, choice.chosen.convergence)
         size = limits.final_trees_in_memory(size, settings, space, problem, config, resources.memory)
         by_fold = fold_predictions(problem, settings, choice.chosen.trees, resources)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 lazy import numpy as np
 
 from tuner.metrics.metric import UnitScore
-from tuner.task import Task, predicted_classes
+from tuner.task import Task
 lazy from tuner.stats import Estimate, Sample, intervals
 
 # Takes three arrays of weights by class: rows rightly put in it, rows that belong in it, and rows put in it.
@@ -22,9 +22,10 @@ class ClassScore(UnitScore):
 
     of_class: OfClass
     event_only: bool = False  # with two classes, score the event alone
+    counts_classes = True
 
     def add_totals(self, totals: np.ndarray | None, sample: Sample, predictions: np.ndarray) -> np.ndarray:
-        more = _counts(sample, predicted_classes(predictions), sample.weights)
+        more = _counts(sample, sample.predicted_classes(predictions), sample.weights)
         return more if totals is None else totals + more
 
     def from_totals(self, totals: np.ndarray, task: Task) -> float:
@@ -32,7 +33,7 @@ class ClassScore(UnitScore):
         return math.nan if np.isnan(by_class).all() else float(np.nanmean(by_class))
 
     def _with_influence(self, sample: Sample, predictions: np.ndarray) -> tuple[float, np.ndarray]:
-        predicted, task = predicted_classes(predictions), sample.task
+        predicted, task = sample.predicted_classes(predictions), sample.task
         counts = _counts(sample, predicted, sample.row_shares)
         scored_classes = int(np.count_nonzero(~np.isnan(self._by_class(counts, task))))
         slopes = []
@@ -51,7 +52,7 @@ class ClassScore(UnitScore):
         found = super()._estimate(sample, predictions)
         if math.isnan(found.low):
             return found
-        counts = _counts(sample, predicted_classes(predictions), sample.row_shares)
+        counts = _counts(sample, sample.predicted_classes(predictions), sample.row_shares)
         hits, actual, _ = counts
         unseen = np.array([share and share * intervals.unseen_share(share * sample.effective_size) for share in actual])
         rise = self._moves(counts, np.maximum(unseen - hits, 0), sample.task).max()
@@ -60,7 +61,7 @@ class ClassScore(UnitScore):
         return Estimate(found.value, max(float(low), 0.0), min(float(high), 1.0))
 
     def _step(self, sample: Sample, predictions: np.ndarray) -> float:
-        counts = _counts(sample, predicted_classes(predictions), sample.row_shares)
+        counts = _counts(sample, sample.predicted_classes(predictions), sample.row_shares)
         hits, actual, _ = counts
         rows = 1.5 if sample.is_cross_validated else 1.0  # other training rows might have led to more hits
         more_hits = np.minimum(rows * sample.row_step, actual / 2) * np.where(hits < actual / 2, 1, -1)

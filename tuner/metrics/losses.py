@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 lazy import numpy as np
 
 from tuner.metrics.metric import Metric
-from tuner.task import Regression, Task, predicted_classes
+from tuner.task import Regression, Task
 lazy from tuner.stats import Estimate, Sample, intervals
 
 type RowLosses = Callable[[Sample, np.ndarray], np.ndarray]
@@ -21,7 +21,7 @@ def _squared_errors(sample: Sample, predictions: np.ndarray) -> np.ndarray:
 
 
 def _errors(sample: Sample, predictions: np.ndarray) -> np.ndarray:
-    return (predicted_classes(predictions) != sample.target).astype(np.float64)
+    return (sample.predicted_classes(predictions) != sample.target).astype(np.float64)
 
 
 def _log_losses(sample: Sample, predictions: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ class BrierScore(MeanLoss):
 @dataclass(frozen=True, kw_only=True)
 class ErrorRate(MeanLoss):
     row_losses: RowLosses = _errors
-    is_share = True
+    is_share = counts_classes = True
 
     def from_losses(self, sample: Sample, losses: np.ndarray) -> Estimate:
         return intervals.share_estimate(sample, losses)

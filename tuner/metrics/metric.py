@@ -26,6 +26,7 @@ class Metric(ABC):
 
     higher_is_better: ClassVar[bool] = False  # if so, 1 is perfect
     is_share: ClassVar[bool] = False  # shown as a percentage
+    counts_classes: ClassVar[bool] = False  # whether it reads only the predicted classes
     is_in_curves: ClassVar[bool] = True  # whether every point of a sweep gives it, though another metric is tuned
 
     def score(self, sample: Sample, predictions: np.ndarray) -> float:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import forest
 from forest import Model
 from tuner.errors import UserError, listed
 from tuner.execution.machine import thread_count
@@ -30,6 +29,8 @@ class ChunkScorer:
     def __init__(self, model: Model, strict: bool, jobs: int | None, reasons: int | None = None) -> None:
         self.recipe: dict[str, Any] = model.metadata["table"]
         self._model, self._strict, self._jobs = model, strict, jobs
+        class_weights = model.metadata.get("class_weights", ())
+        self._task = task_of(model.classes, self.recipe["event"], class_weights=class_weights)
         profile = TrainingProfile.from_json(model.metadata["profile"])
         self._profile = profile.allowing_for_time(model.schema.names, self.recipe)
         self._flagger = Flagger(model.schema, self._profile)
@@ -50,7 +51,7 @@ class ChunkScorer:
         self._notes = chunk.notes
         self._shift.add(values)
         if chunk.target is not None:
-            self._scores = self._scores or RunningScores(task_of(self._model.classes, self.recipe["event"]))
+            self._scores = self._scores or RunningScores(self._task)
             self._scores.add(chunk, predictions)
 
         outputs = self._outputs(predictions)
@@ -78,7 +79,7 @@ class ChunkScorer:
     def _outputs(self, predictions: np.ndarray) -> dict[str, Any]:
         if classes := self._model.classes:
             shares = {f"p_{name}": predictions[:, index] for index, name in enumerate(classes)}
-            return {"prediction": written_labels(classes).take(forest.choose_class(predictions)), **shares}
+            return {"prediction": written_labels(classes).take(self._task.predicted_classes(predictions)), **shares}
         outputs = {"prediction": predictions}
         if inverse := INVERSES.get(self.recipe["transform"]):
             outputs["prediction_median"] = inverse(predictions)

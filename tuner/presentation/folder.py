@@ -56,7 +56,8 @@ class RunFolder:
         self.final: dict[str, Any] = self.details["final"]["settings"]
         self.untuned_trees: int = self.details["final"]["default_forest_trees"]
         self.classes: list[str] = self.data["classes"]
-        self.task = task_of(self.classes, self.classes.index(self.data["event"]) if self.data["event"] else None)
+        event = self.classes.index(self.data["event"]) if self.data["event"] else None
+        self.task = task_of(self.classes, event, class_weights=self.data.get("class_weights", ()))
         self.metric: Metric = METRICS[self.summary["metric"]]
         self.part: str = self.summary["headline"]["part"]
 

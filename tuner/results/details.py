@@ -21,7 +21,8 @@ def gather_details(findings: Findings) -> dict[str, Any]:
         "seed": config.seed,
         "versions": _versions(),
         "notes": findings.notes,
-        "data": _data(findings.table, config) | {"profiles": findings.profiles},
+        "data": _data(findings.table, config)
+        | {"profiles": findings.profiles, "class_weights": findings.problem.task.class_weights},
         "origins": len(plan.folds) if plan.is_by_time and plan.fold is not None else 0,
         **findings.evaluation.details(),
         **{key: value for fit in findings.models.fits for key, value in fit.details.items()},
@@ -42,6 +43,7 @@ def _data(table: Table, config: Config) -> dict[str, Any]:
         "event": None if task.event is None else task.classes[task.event],
         **{role: table.recipe[role] for role in ("id", "weight", "group")},
         "time": ", ".join(keys.time_columns) or None,
+        "monotone": keys.monotone,
         "is_by_time": config.splits_by_time,
         "labels": table.variable_labels,
         "value_labels": table.value_labels,

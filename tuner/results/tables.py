@@ -10,6 +10,7 @@ from tuner.modelling import Models
 from tuner.resampling import PARTS
 from tuner.results.findings import Findings
 from tuner.search.record import for_csv
+from tuner.stats import Sample
 from tuner.stats.importance import ranking
 from tuner.table import Table, row_hashes
 
@@ -25,28 +26,33 @@ def tables(findings: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "predictions.csv", _predictions(findings)
     yield "row_hashes.csv", pd.DataFrame({"hash": row_hashes(findings.table.predictors, findings.table.target)})
     if part := findings.evaluation.parts.get("cross_validation"):
-        yield "cross_validation.csv", _by_row(findings.table, part.rows, part.folds, {}, part.predictions)
+        yield "cross_validation.csv", _by_row(findings.table, part.rows, part.sample, part.folds, {}, part.predictions)
 
 
 def _predictions(findings: Findings) -> pd.DataFrame:
     plan = findings.problem.plan
     design: dict[str, Any] = {"part": pd.Categorical.from_codes(plan.part, PARTS)}
     folds = {} if plan.fold is None else {"fold": pd.arrays.IntegerArray(plan.fold, plan.fold == 0)}
-    return _by_row(findings.table, slice(None), design, folds, findings.models.predictions)
+    return _by_row(findings.table, slice(None), findings.problem.whole, design, folds, findings.models.predictions)
 
 
 def _by_row(
-    table: Table, rows: np.ndarray | slice, before: Columns, after: Columns, predictions: Mapping[str, np.ndarray]
+    table: Table,
+    rows: np.ndarray | slice,
+    sample: Sample,
+    before: Columns,
+    after: Columns,
+    predictions: Mapping[str, np.ndarray],
 ) -> pd.DataFrame:
     """`before` and `after` go on either side of the chosen model's columns and the row's weight, group and time."""
-    task = table.task
+    task, class_weights = sample.task, sample.class_weights
     groups = None if table.group_names is None else table.group_names[table.group]
     roles = {"weight": table.weight, "group": groups, "time": table.time}
-    columns = {**before, "actual": task.decode(table.target[rows]), **task.columns(predictions["model"])}
+    columns = {**before, "actual": task.decode(table.target[rows]), **task.columns(predictions["model"], class_weights)}
     columns |= {name: values[rows] for name, values in roles.items() if values is not None} | dict(after)
     for model, each in predictions.items():
         if model != "model":
-            columns |= {f"{model}_{name}": column for name, column in task.columns(each).items()}
+            columns |= {f"{model}_{name}": column for name, column in task.columns(each, class_weights).items()}
     leading = {"row": table.row_numbers[rows]}
     if table.ids is not None:
         name = str(table.ids.name)

@@ -56,7 +56,7 @@ def sweep_iterations(problem: Problem, settings: Settings, asked: Any, resources
             for size, *blocks in zip(allowance.sizes(planned), *streams, strict=False):
                 for block, earlier in zip(blocks, curve.tallies, strict=False):
                     block += earlier
-                point = scorer.point(blocks)
+                point = scorer.point(blocks, settings)
                 curve.points[size], curve.tallies, curve.convergence = point.figures, blocks, point.convergence
         if curve.trees < planned[-1]:
             break

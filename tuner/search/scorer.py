@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forest import Dataset, Tally
+from forest import Dataset, Settings, Tally
 from tuner.metrics import metrics_for
 from tuner.problem import Problem
 from tuner.search.convergence import Convergence, least_loss, limit_estimate, limit_losses, tree_noise
-from tuner.stats import Estimate, mean_estimate
+from tuner.stats import Estimate, Sample, mean_estimate
 from tuner.stats.subsamples import at_most
 
 
@@ -52,6 +52,7 @@ class TallyScorer:
                 rows.setdefault(part, []).append(np.flatnonzero(mask))
         samples = {part: problem.whole.take(np.concatenate(indices)) for part, indices in rows.items()}
         self._samples = {part: sample for part, sample in samples.items() if len(sample)}
+        self._by_class_weight: dict[object, dict[str, Sample]] = {None: self._samples}
         self.choice_sample = samples[problem.plan.choose_on]
         self._least_loss = least_loss(problem.samples["oob"])
 
@@ -59,9 +60,10 @@ class TallyScorer:
     def tallied_rows(self) -> int:
         return sum(int(np.count_nonzero(fold.scored)) for fold in self.folds)
 
-    def point(self, tallies: Sequence[Tally], numvars: int = 0, rule: int = 0) -> Point:
+    def point(self, tallies: Sequence[Tally], family: Settings, numvars: int = 0, rule: int = 0) -> Point:
         """Score the grid point with these indices, given each fold's tally."""
         problem, choose_on = self._problem, self._problem.plan.choose_on
+        samples = self._samples_for(family)
         pieces = {part: self._pieces(tallies, part, numvars, rule) for part in self._samples}
 
         def by_part(read: Callable[[Tally], np.ndarray]) -> dict[str, np.ndarray]:
@@ -69,12 +71,12 @@ class TallyScorer:
 
         predictions, counts = by_part(Tally.predictions), by_part(lambda tally: tally.counts)
         figures = {"oob": np.nan, "validation": np.nan, "oob_rows": int(np.count_nonzero(counts["oob"]))}
-        for part, sample in self._samples.items():
+        for part, sample in samples.items():
             figures |= _with_interval(part, problem.metric.estimate(sample, predictions[part]))
             for metric in metrics_for(problem.task):
                 if metric.is_in_curves and metric is not problem.metric:
                     figures[f"{part}_{metric.name}"] = metric.score(sample, predictions[part])
-        losses = problem.metric.loss_terms(self.choice_sample, predictions[choose_on])
+        losses = problem.metric.loss_terms(samples[choose_on], predictions[choose_on])
         if not tallies[0].has_spread:
             return Point(figures, losses, None, Convergence())
 
@@ -99,6 +101,13 @@ class TallyScorer:
         """Whether the paired interval of the difference lies above zero, or there is no row to judge by."""
         gap = mean_estimate(self.choice_sample, np.subtract(losses, best, dtype=np.float64))
         return bool(gap.low > 0 or np.isnan(gap.value))
+
+    def _samples_for(self, family: Settings) -> dict[str, Sample]:
+        """Each part's rows, with classes predicted by the family's class weights."""
+        if (key := family.class_weight) not in self._by_class_weight:
+            task = self._problem.with_class_weight(key).task
+            self._by_class_weight[key] = {part: replace(sample, task=task) for part, sample in self._samples.items()}
+        return self._by_class_weight[key]
 
     def _pieces(self, tallies: Sequence[Tally], part: str, numvars: int, rule: int) -> list[Tally]:
         """Each fold's tally for one part and one point. Its sums lie far apart, so they are gathered only once."""

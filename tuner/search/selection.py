@@ -54,6 +54,7 @@ def select_predictors(problem: Problem, settings: Settings, config: Config, reso
         predictors = problem.sources.predictors(kept)
         # Fewer columns keep the share that each split tries, as a fixed numvars would soon try them all.
         smaller = replace(settings, numvars=-(-settings.numvars * len(predictors) // dataset.n_columns))
+        smaller = replace(smaller, monotone=settings.monotone and tuple(settings.monotone[each] for each in predictors))
         tally = resources.workers.sweep(
             dataset.with_columns(predictors), smaller, smaller.grid, trees, held, False, LABEL
         )

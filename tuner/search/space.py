@@ -134,5 +134,6 @@ def _families(problem: Problem, config: Config) -> tuple[Settings, ...]:
         if isinstance(keys["class_weight"], dict):
             by_index = {problem.task.class_index(name): weight for name, weight in keys["class_weight"].items()}
             keys["class_weight"] = tuple(by_index.get(index, 1.0) for index in range(problem.task.n_classes))
-        families.append(Settings(numvars=1, seed=problem.seed, **keys))
+        keys["unweighted_leaves"] = keys["class_weight"] is not None
+        families.append(Settings(numvars=1, seed=problem.seed, monotone=problem.monotone, **keys))
     return tuple(dict.fromkeys(families))

@@ -89,7 +89,7 @@ class Sweep:
         scorer, by_limit = self._plan.scorer, self._plan.by_limit
 
         def trial(indices: tuple[int, int]) -> Trial:
-            point = scorer.point(tallies, *indices)
+            point = scorer.point(tallies, self.family, *indices)
             limit = point.limit_losses if self._plan.is_raced else None
             losses = limit if by_limit and limit is not None else point.losses
             figures = {name: value for name, value in point.figures.items() if by_limit or "endless" not in name}

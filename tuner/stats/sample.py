@@ -23,6 +23,7 @@ class Sample:
     # `repeats`, all in one `group`. An interval is then for the procedure's expected score, not for one model's.
     fold: np.ndarray | None = None
     repeats: int = 1
+    class_weights: np.ndarray | None = None  # in place of the task's: each row's, as its outer fold chose them
 
     def __len__(self) -> int:
         return len(self.target)
@@ -38,6 +39,7 @@ class Sample:
             time=None if self.time is None else self.time[rows],
             strata=None if self.strata is None else self.strata[rows],
             fold=None if self.fold is None else self.fold[rows],
+            class_weights=None if self.class_weights is None else self.class_weights[rows],
             share=self.share * len(target) / max(len(self), 1),
         )
 
@@ -115,6 +117,9 @@ class Sample:
         """This sample's mean or class shares, as the prediction for so many rows."""
         constant = self.task.constant(self.target, self.weight)
         return np.broadcast_to(constant, (rows, *constant.shape))
+
+    def predicted_classes(self, probabilities: np.ndarray) -> np.ndarray:
+        return self.task.predicted_classes(probabilities, self.class_weights)
 
     def squared_errors(self, predictions: np.ndarray) -> np.ndarray:
         return self.task.squared_errors(self.target, predictions)

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from tuner.search.space import spread
@@ -27,6 +28,7 @@ def test_words_for_numvars(quick_tune, noisy_table, word, numvars):
         {"sample_fraction": [0.3, 1]},
         {"replace": [True, False]},
         {"class_weight": [None, "balanced", {"yes": 9}]},
+        {"splitter": ["best", "random"]},
         {"combine": ["average", "vote"]},
     ],
     ids=lambda axis: next(iter(axis)),
@@ -43,7 +45,8 @@ def test_a_class_weight_goes_to_the_class_it_names(quick_tune, noisy_table):
     frame = noisy_table()
     shares = [
         quick_tune(frame, forest={"iterations": 10, "numvars": 2, "lsize": 20, "class_weight": {name: 9}})
-        .predict(frame)["p_yes"]
+        .predict(frame)["prediction"]
+        .eq("yes")
         .mean()
         for name in ("no", "yes")
     ]
@@ -67,3 +70,13 @@ def test_a_limit_that_ends_a_falling_curve_is_warned_of(quick_tune, noisy_table)
     )
     assert len(limited) == 1 and "stopped at numvars 2 of 5" in limited[0]
     assert free == []
+
+
+def test_counts_are_tuned_by_their_deviance(quick_tune, noisy_table):
+    frame = noisy_table(classes=False)
+    frame["y"] = np.random.default_rng(0).poisson(np.exp(frame["x0"] + 1))
+    keys = {"forest": {"iterations": 20, "criterion": "poisson"}, "data": {"task": "regression"}}
+    run = quick_tune(frame, tuning={"metric": "poisson_deviance"}, **keys)
+    assert run.summary["differences"]["constant"]["high"] < 0
+    assert (run.predict(frame)["prediction"] > 0).all()
+    assert not any("poisson" in name for name in quick_tune(frame, **keys).settings)

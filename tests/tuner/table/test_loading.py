@@ -196,6 +196,7 @@ def test_transforms(read):
         ([*range(30), sum(range(30))], {}, "data row 31.*totals row"),
         (["2024-01-01", "2024-01-02"], {}, "holds dates"),
         (list("abcabc"), {"monotone": {"x": "up"}}, "data.monotone is for a number or two classes.*3 classes"),
+        ([0.5, -1.5, 2], {"sections": {"forest": {"criterion": "poisson"}}}, "forest.criterion needs.*at least 0"),
         ([0.5, -1.5, 2], {"sections": {"tuning": {"metric": "poisson_deviance"}}}, "at least 0.*down to -1.5"),
     ],
 )

@@ -168,7 +168,8 @@ def _areas(run: RunFolder, areas: dict[int, float], name: str) -> str:
 def _calibration(run: RunFolder) -> Chart:
     scored = run.scored
     if run.event is None:
-        stated, happened = scored.probabilities.max(axis=1), scored.actual == scored.predicted
+        stated = scored.probabilities[np.arange(len(scored.predicted)), scored.predicted]
+        happened = scored.actual == scored.predicted
         labels = "Probability given to the predicted class", "Share of rows where it was right"
     else:
         stated, happened = scored.probabilities[:, run.event], scored.actual == run.event

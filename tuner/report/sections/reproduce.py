@@ -38,6 +38,7 @@ NEUTRAL: dict[str, Any] = {
     "replace": True,
     "class_weight": None,
     "combine": "average",
+    "splitter": "best",
 }
 
 
@@ -89,13 +90,14 @@ def _timings(run: RunFolder) -> TextTable:
 
 
 def _changed(run: RunFolder) -> dict[str, Any]:
-    return {key: run.final[key] for key, neutral in NEUTRAL.items() if run.final[key] != neutral}
+    return {key: run.final[key] for key, neutral in NEUTRAL.items() if run.final.get(key, neutral) != neutral}
 
 
-def _lacks(run: RunFolder, spelled: set[str], has_entropy: bool = True) -> list[str]:
+def _lacks(run: RunFolder, spelled: set[str], criteria: tuple[str, ...]) -> list[str]:
     lost = [key for key in _changed(run) if key not in spelled]
-    lost += ["the entropy criterion"] * (run.final["criterion"] == "entropy" and not has_entropy)
-    lost += [f"data.{role}" for role in ("weight", "group") if run.data.get(role)]
+    criterion = run.final["criterion"]
+    lost += [f"the {criterion} criterion"] * (criterion in {"entropy", "poisson"}.difference(criteria))
+    lost += [f"data.{role}" for role in ("weight", "group", "monotone") if run.data.get(role)]
     return [f"This call does not carry over {listing(lost, 10)}."] if lost else []
 
 
@@ -117,7 +119,7 @@ def _stata(run: RunFolder) -> Listing:
         *["Its out-of-bag error is a mean absolute error, not an RMSE."] * (not run.classes),
         "Its importance is the mean gain per split (mean_gain here).",
     ]
-    return Listing("The forest in Stata's rforest", code, remarks + _lacks(run, {"depth", "variance"}))
+    return Listing("The forest in Stata's rforest", code, remarks + _lacks(run, {"depth", "variance"}, ("entropy",)))
 
 
 def _ranger(run: RunFolder) -> Listing:
@@ -130,6 +132,8 @@ def _ranger(run: RunFolder) -> Listing:
         arguments |= {"replace": str(final["replace"]).upper(), "sample.fraction": final["sample_fraction"]}
     if run.classes and final["combine"] == "average":
         arguments["probability"] = "TRUE"
+    if "splitter" in changed:
+        arguments["splitrule"] = '"extratrees"'
     if _has_categories(run):
         arguments["respect.unordered.factors"] = '"order"'
     lines = ["y ~ ., data = train", *(f"{name} = {value}" for name, value in arguments.items())]
@@ -137,7 +141,7 @@ def _ranger(run: RunFolder) -> Listing:
         "min.node.size is 2 × lsize − 1: it decides whether a node splits, and does not bound the leaves.",
         *["min.bucket needs a recent ranger: 0.14 ignores it."] * ("min_leaf" in changed),
         *["y must be a factor."] * bool(run.classes),
-        *_lacks(run, {*spelling, *sampling, "combine"}, has_entropy=False),
+        *_lacks(run, {*spelling, *sampling, "combine", "splitter"}, ()),
     ]
     return Listing("The forest in R's ranger", _call("ranger", lines), remarks)
 
@@ -157,11 +161,16 @@ def _scikit_learn(run: RunFolder) -> Listing:
         "min_samples_split": 2 * final["lsize"],
         "criterion": final["criterion"],
     } | {name: changed[key] for key, name in spelling.items() if key in changed}
-    estimator = "RandomForestClassifier" if run.classes else "RandomForestRegressor"
+    if "splitter" in changed:
+        arguments.setdefault("bootstrap", True)
+    estimator = ("ExtraTrees" if "splitter" in changed else "RandomForest") + (
+        "Classifier" if run.classes else "Regressor"
+    )
     remarks = [
         "Its node sizes count distinct rows where ours count draws, so above lsize 1 its trees stop sooner.",
+        *["Its class_weight also shifts the probabilities."] * ("class_weight" in spelling),
         *["It needs categories turned into numbers first."] * _has_categories(run),
-        *_lacks(run, set(spelling)),
+        *_lacks(run, {*spelling, "splitter"}, ("entropy", "poisson")),
     ]
     return Listing(
         "The forest in scikit-learn",
