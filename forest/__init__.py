@@ -7,6 +7,7 @@ lazy from forest.boosting.bins import BinnedTable
 lazy from forest.boosting.booster import Booster, booster_bytes
 lazy from forest.boosting.settings import BoostingSettings
 lazy from forest.calendar import calendar_part
+lazy from forest.calibration import Calibration
 lazy from forest.contributions import Explainer
 lazy from forest.dataset import Dataset
 lazy from forest.errors import JitDisabledError
@@ -51,6 +52,7 @@ __all__ = [
     "BoostingClassifier",
     "BoostingRegressor",
     "BoostingSettings",
+    "Calibration",
     "Column",
     "Dataset",
     "Explainer",

@@ -2,6 +2,7 @@
 
 Contributions are exact on each member's raw score. Behind a link, they are carried to the prediction by the link's
 mean slope along the straight path from the base score to the row's. They then still add up, but are approximate.
+A calibration is one more such link.
 """
 
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from functools import reduce
 
 import numpy as np
 
+from forest.calibration import Calibration
 from forest.members import ForestMember, LinearMember, Link, Member, inverse_link
 from forest.tree_shap import TreeShap
 from forest.trees import require_columns
@@ -23,6 +25,8 @@ class Explainer:
     ----------
     members : sequence of ForestMember, BoostedMember or LinearMember
         A model's `members`. Their contributions are added up with their weights.
+    calibration : Calibration, optional
+        The model's `calibration`.
 
     Attributes
     ----------
@@ -37,9 +41,11 @@ class Explainer:
         If the members come from a model file of format 1, which holds no training weights.
     """
 
-    def __init__(self, members: Sequence[Member]) -> None:
+    def __init__(self, members: Sequence[Member], calibration: Calibration | None = None) -> None:
         self._parts = [(member.weight, MemberExplainer(member)) for member in members]
-        self.base = np.asarray(sum(weight * part.base for weight, part in self._parts))
+        self._calibration = calibration
+        self._blended_base = np.asarray(sum(weight * part.base for weight, part in self._parts))
+        self.base = calibration.apply(self._blended_base[np.newaxis])[0] if calibration else self._blended_base
         self.work = sum(part.work for _, part in self._parts)
 
     def contributions(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
@@ -57,7 +63,8 @@ class Explainer:
         ndarray of shape (rows, columns) or (rows, columns, classes)
             With `base`, a row's columns add up to its predicted number or probabilities.
         """
-        return reduce(np.add, (weight * part.contributions(values, threads) for weight, part in self._parts))
+        blended = reduce(np.add, (weight * part.contributions(values, threads) for weight, part in self._parts))
+        return _through_calibration(self._calibration, self._blended_base, blended) if self._calibration else blended
 
 
 class MemberExplainer:
@@ -111,6 +118,14 @@ def _through_link(link: Link, base: np.ndarray, raw: np.ndarray) -> np.ndarray:
             return _through_softmax(np.append(0.0, base), np.concatenate([np.zeros_like(raw), raw], axis=2), steps=1)
         case "softmax":
             return _through_softmax(base, raw, _SOFTMAX_STEPS)
+
+
+def _through_calibration(calibration: Calibration, base: np.ndarray, blended: np.ndarray) -> np.ndarray:
+    """A logarithm's mean slope between two numbers is 1 over their logarithmic mean."""
+    start, end = base + calibration.offset, np.maximum(base + blended.sum(axis=1), 0) + calibration.offset
+    slopes = calibration.slope / _logarithmic_mean(np.maximum(start, end), np.log(end / start))
+    steps = 1 if len(base) == 2 else _SOFTMAX_STEPS
+    return _through_softmax(calibration.scores(base), blended * slopes[:, np.newaxis], steps)
 
 
 def _through_softmax(base: np.ndarray, raw: np.ndarray, steps: int) -> np.ndarray:

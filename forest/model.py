@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from forest import model_file
+from forest.calibration import Calibration, check_calibration
 from forest.frames import as_pandas
 from forest.members import ForestMember, LinearMember, Member, check_members
 from forest.sampling import leaf_draw
@@ -32,15 +33,19 @@ class Model:
         The names of the classes, in the order of the probabilities. A numeric target has none.
     metadata : dict, default={}
         Any JSON, to be saved with the model.
+    calibration : Calibration, optional
+        Applied to the weighted sum of the members' probabilities.
     """
 
     members: tuple[Member, ...]
     schema: Schema
     classes: tuple[str, ...] = ()
     metadata: dict[str, Any] = field(default_factory=dict)
+    calibration: Calibration | None = None
 
     def __post_init__(self) -> None:
         check_members(self.members, self.schema.level_counts, len(self.classes))
+        check_calibration(self.calibration, len(self.classes))
 
     def predict(self, frame: pd.DataFrame, threads: int = 1) -> np.ndarray:
         """Score a table.
@@ -66,7 +71,8 @@ class Model:
 
     def predict_matrix(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
         """The same as `predict`, for a matrix that `schema.matrix` has made."""
-        return reduce(np.add, (member.weight * member.predict(values, threads) for member in self.members))
+        total = reduce(np.add, (member.weight * member.predict(values, threads) for member in self.members))
+        return self.calibration.apply(total) if self.calibration else total
 
     def save(self, file: str | PathLike[str] | IO[bytes]) -> None:
         """Write the model as NumPy arrays in a zip, with no pickle and no training rows.
@@ -76,7 +82,7 @@ class Model:
         file : path or binary file
             A path is used as it is, with no suffix added.
         """
-        model_file.write(file, self.members, self.schema, self.classes, self.metadata)
+        model_file.write(file, self.members, self.schema, self.classes, self.metadata, self.calibration)
 
     @classmethod
     def load(cls, path: str | PathLike[str], threads: int = 1) -> Model:

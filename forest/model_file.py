@@ -1,7 +1,8 @@
 """model.npz: plain arrays and a JSON header, with no pickle and no training rows.
 
-The header is UTF-8 JSON: format, columns (name, kind, levels), classes, metadata, and members. A member has its kind
-and weight, and a forest's `target_scale` or another's `link`. The arrays of member 0 are named "0.cuts" and so on:
+The header is UTF-8 JSON: format, columns (name, kind, levels), classes, metadata, calibration (its fields, or null),
+and members. A member has its kind and weight, and a forest's `target_scale` or another's `link`. The arrays of member 0
+are named "0.cuts" and so on:
 
     for trees      cuts, columns, children  each node of each tree in turn, as `forest.kernels.nodes` describes them
                    weights                  one for each node that is not a split; none if they came from format 1
@@ -18,7 +19,7 @@ import operator
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from tokenize import TokenError
 from typing import IO, Any
@@ -27,6 +28,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
+from forest.calibration import Calibration, check_calibration
 from forest.kernels.nodes import MAX_TREES, NODE
 from forest.members import BoostedMember, ForestMember, LinearMember, Member, check_members
 from forest.schema import Column, Schema
@@ -41,7 +43,7 @@ _DAMAGE = (
     *(SyntaxError, TokenError, MemoryError, OverflowError, LookupError, TypeError, ValueError),
 )
 
-type Contents = tuple[tuple[Member, ...], Schema, tuple[str, ...], dict[str, Any]]
+type Contents = tuple[tuple[Member, ...], Schema, tuple[str, ...], dict[str, Any], Calibration | None]
 
 
 def write(
@@ -50,6 +52,7 @@ def write(
     schema: Schema,
     classes: tuple[str, ...],
     metadata: dict[str, Any],
+    calibration: Calibration | None,
 ) -> None:
     header = {
         "format": FORMAT,
@@ -57,6 +60,7 @@ def write(
         "classes": classes,
         "members": [_description(member) for member in members],
         "metadata": metadata,
+        "calibration": calibration and asdict(calibration),
     }
     arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
     for index, member in enumerate(members):
@@ -155,7 +159,13 @@ def _contents(header: dict[str, Any], arrays: Mapping[str, Any], threads: int) -
         for index, description in enumerate(header["members"])
     )
     check_members(members, schema.level_counts, len(classes))
-    return members, schema, classes, metadata
+    calibration = _calibration(fields) if (fields := header.get("calibration")) else None
+    check_calibration(calibration, len(classes))
+    return members, schema, classes, metadata, calibration
+
+
+def _calibration(fields: dict[str, Any]) -> Calibration:
+    return Calibration(float(fields["slope"]), tuple(map(float, fields["intercepts"])), float(fields["offset"]))
 
 
 def _member(

@@ -120,6 +120,8 @@ class TunedClassifier(ClassifierMixin, _TunedEstimator):
 
 def estimator_of(folder: Path, model: Model) -> TunedRegressor | TunedClassifier:
     unfiltered: dict[str, Any] = {"path": None, "example": None, "where": {}, "names": []}
-    config = frozen_config(folder, {**_FIT_ALONE, "data": unfiltered, "report": {"predictors": "auto"}})
+    config = frozen_config(
+        folder, {**_FIT_ALONE, "data": unfiltered, "report": {"predictors": "auto", "subgroups": []}}
+    )
     kind = TunedClassifier if model.classes else TunedRegressor
     return kind(config.model_dump(mode="json"), list(model.metadata["table"]["predictors"]))._holding(model)

@@ -21,6 +21,7 @@ MAX_SWEEP_VALUES = 20_000  # of one setting
 MAX_SWEEP_SETTINGS = 100_000  # combinations of all settings but iterations
 MAX_FOLDS = 1_000
 MAX_REPEATS = 100
+FEWEST_SUBGROUP_ROWS = 10  # a smaller level's figures get no intervals
 
 MAX_CONFIG_BYTES = 2**20
 MAX_CONFIG_DEPTH = 10

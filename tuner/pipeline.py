@@ -10,6 +10,7 @@ import pyarrow
 
 from forest import Model
 from tuner.config import Config
+from tuner.errors import UserError
 from tuner.evaluation import LaterRows, cross_validate, data_warnings, evaluate, score_warnings
 from tuner.execution import Checkpoints, Clock, MemoryBudget, Progress, Resources, TimeBudget, Workers
 from tuner.execution.checkpoints import CHECKPOINTS_NAME
@@ -96,6 +97,8 @@ def _tune(
     if later_rows := LaterRows.of(table, config):
         resources.time.refits += int(later_rows.fold.fitted.sum()) / problem.training_rows
     models = fit_models(problem, config, resources)
+    if models.decision and models.decision.shortfall:  # an outer fold makes do with the nearest threshold
+        raise UserError(f"{config.locate(f'decision.{config.decision.rule}')} {models.decision.shortfall}")
     resources.time.reserve_refits(models.chosen.seconds)
     with timing("outer"):
         evaluation = evaluate(models, cross_validate(table, problem, config, resources))
@@ -111,7 +114,7 @@ def _tune(
         warnings += later_score.warnings
     with timing("diagnostics"):
         warnings += score_warnings(evaluation, table.row_numbers, problem.plan)
-        scored = Model(models.chosen.members, problem.schema, table.task.classes)
+        scored = Model(models.chosen.members, problem.schema, table.task.classes, calibration=models.chosen.calibration)
         findings = Findings(
             config=config,
             table=table,

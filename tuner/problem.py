@@ -34,10 +34,8 @@ class Problem:
 
     @classmethod
     def of(cls, table: Table, plan: Plan, config: Config, threads: int) -> Self:
-        whole, schema = (
-            replace(sample_for(table, config), strata=plan.strata),
-            training_schema(table.predictors, plan.fitted),
-        )
+        whole = replace(sample_for(table, config), strata=plan.strata, task=_searched_task(table.task, config))
+        schema = training_schema(table.predictors, plan.fitted)
         return cls(
             source=table.source,
             schema=schema,
@@ -56,13 +54,16 @@ class Problem:
         return self.whole.task
 
     def with_class_weight(self, class_weight: str | tuple[float, ...] | None) -> Self:
-        """The same problem, with classes predicted as a forest's `class_weight` asks."""
-        if class_weight is None:
+        """The same problem, with classes predicted as a forest's `class_weight` asks, unless a threshold decides."""
+        if class_weight is None or self.task.class_weights:
             return self
         if isinstance(class_weight, str):
             shares = self.whole.take(self.plan.fitted).constant(1)[0]
             class_weight = tuple((1 / np.where(shares > 0, shares, 1)).tolist())
-        return replace(self, whole=replace(self.whole, task=replace(self.task, class_weights=class_weight)))
+        return self.with_task(replace(self.task, class_weights=class_weight))
+
+    def with_task(self, task: Task) -> Self:
+        return replace(self, whole=replace(self.whole, task=task))
 
     @cached_property
     def sources(self) -> Sources:
@@ -89,6 +90,12 @@ class Problem:
     @property
     def metric_is_squared(self) -> bool:
         return self.metric is squared_metric(self.task)
+
+
+def _searched_task(task: Task, config: Config) -> Task:
+    """With what of the decision is known before any model is."""
+    costs, threshold = config.decision.costs, config.decision.known_threshold
+    return task if threshold is None else replace(task, costs=dict(costs) if costs else None).with_threshold(threshold)
 
 
 def _monotone_signs(table: Table, schema: Schema) -> tuple[int, ...]:

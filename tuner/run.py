@@ -19,6 +19,7 @@ lazy from tuner.pipeline import run_pipeline
 lazy from tuner.predict import explain_frame, load_model, predict_frame
 lazy from tuner.results.overview import as_html, as_text
 lazy from tuner.storage import read_table
+lazy from tuner.table import read_by_recipe
 
 type File = str | os.PathLike[str]
 
@@ -246,6 +247,10 @@ class Run:
         started, table = time.monotonic(), _path_or_frame(frame)
         path, rows = (table, None) if isinstance(table, Path) else (None, table)
         config = frozen_config(self.folder, {"data": {"path": path, "example": None}})
+        recipe = self.model.metadata["table"]
+        # Among fixed predictors no id would be found, so one that was is named, if the new table has it.
+        if recipe["id"] and not config.data.id and next(read_by_recipe(recipe, table)).ids is not None:
+            config = config.with_values({"data.id": recipe["id"]})
         folder = None if out is None else Path(out).expanduser()
         return Run(run_pipeline(config, rows, folder, jobs, None, overwrite, quiet, started))
 

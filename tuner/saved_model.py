@@ -27,6 +27,7 @@ def saved_model(table: Table, problem: Problem, fit: Fit, on_all_rows: bool, thr
         "table": table.recipe,
         "metric": problem.metric.name,
         "class_weights": list(problem.task.class_weights),
+        "costs": problem.task.costs,
         "profile": training_profile(schema, dataset.values, dataset.train, residuals, table.weight),
     }
-    return Model(members, schema, table.task.classes, metadata)
+    return Model(members, schema, table.task.classes, metadata, fit.calibration)

@@ -92,8 +92,8 @@ def _config_lines(config: Config, table: Table, unreadable: dict[str, str], fold
     yield f"  exclude: [{', '.join(map(_scalar, unreadable))}]  # add any column that is known only after the outcome"
     for column in [column for column in table.left_out if column.name not in unreadable][:_MOST_COMMENTED]:
         yield f"  # {quoted(column.name)} is left out ({column.reason}), unless `predictors` names it."
-    if len(table.keys.columns):
-        yield f"  # id: {_scalar(table.keys.columns[0])}  # copied to the predictions"
+    if table.ids is not None:
+        yield f"  # id: {_scalar(str(table.ids.name))}  # copied to the predictions"
     yield "  # categorical: []  # columns of number codes that have no order"
     yield "  # missing: [-9]  # codes that mark a gap"
     yield from _group_lines(table)

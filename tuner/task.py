@@ -6,8 +6,8 @@ probabilities, float[rows, classes]. A row that has no prediction holds NaN.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 lazy import numpy as np
 lazy import pandas as pd
@@ -23,6 +23,7 @@ class Task(ABC):
     event: int | None = None  # of two classes, the one of interest
     aliases: Mapping[str, str] = frozendict()  # other spellings of the classes, such as the codes behind labels
     class_weights: tuple[float, ...] = ()  # what probabilities are multiplied by to predict a class; empty for none
+    costs: Mapping[str, float] | None = None  # of a false_positive and a false_negative, with two classes
 
     name: ClassVar[str]  # as `data.task` spells it
     squared_metric: ClassVar[str]  # the default metric, made of `squared_errors`
@@ -50,6 +51,11 @@ class Task(ABC):
             products = probabilities * weights
             merits = np.where(products >= products.max(axis=1, keepdims=True) * (1 - 1e-12), probabilities, -1)
         return np.where(np.isnan(probabilities[:, 0]), -1, choose_class(merits))
+
+    def with_threshold(self, threshold: float) -> Self:
+        """The same task, with the class weights that predict the event wherever it is at least so probable."""
+        cut = threshold * (1 - 1e-11)  # so that a probability on the threshold is no tie
+        return replace(self, class_weights=tuple(1 - cut if index == self.event else cut for index in range(2)))
 
     @abstractmethod
     def is_known(self, target: np.ndarray) -> np.ndarray:
@@ -160,9 +166,10 @@ def task_of(
     event: int | None = None,
     aliases: Mapping[str, str] = frozendict(),
     class_weights: Sequence[float] = (),
+    costs: Mapping[str, float] | None = None,
 ) -> Task:
     """The task with these classes, or with so many. With none it is regression."""
     names = tuple(map(str, range(classes)) if isinstance(classes, int) else classes)
     if len(names) == 2:
-        return BinaryClassification(names, 1 if event is None else event, aliases, tuple(class_weights))
+        return BinaryClassification(names, 1 if event is None else event, aliases, tuple(class_weights), costs)
     return Classification(names, None, aliases, tuple(class_weights)) if names else Regression()

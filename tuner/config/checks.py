@@ -10,6 +10,7 @@ from tuner.config.values import values_of
 from tuner.errors import listed
 from tuner.limits import MAX_BOOSTERS, MAX_SWEEP_SETTINGS
 from tuner.metrics import METRICS
+from tuner.words import listing
 
 type Conflict = tuple[tuple[str, ...], str]
 
@@ -20,6 +21,7 @@ def conflicts(config: Config) -> Iterator[Conflict]:
     yield from _split_conflicts(config)
     yield from _forest_conflicts(config)
     yield from _sweep_conflicts(config)
+    yield from _decision_conflicts(config)
     if config.data.task != "auto":
         yield from task_conflicts(config, config.data.task)
 
@@ -29,6 +31,7 @@ def task_conflicts(config: Config, task: str) -> Iterator[Conflict]:
     needs: list[tuple[str, str | None]] = [
         ("data.transform", None if config.data.transform == "none" else "regression"),
         ("data.event", None if config.data.event == "auto" else "classification"),
+        ("final.calibrate", "classification" if config.final.calibrate is True else None),
         ("tuning.metric", None if config.tuning.metric == "auto" else METRICS[config.tuning.metric].task.name),
     ]
     for setting in FOREST_SETTINGS:
@@ -95,6 +98,18 @@ def _forest_conflicts(config: Config) -> Iterator[Conflict]:
             yield ("forest.sample_fraction", "forest.replace", "tuning.choose_on"), message
     if 1 in values_of(forest.max_leaves):
         yield ("forest.max_leaves",), "of 1 allows no split; use 2 or more, or 0 for no limit."
+
+
+def _decision_conflicts(config: Config) -> Iterator[Conflict]:
+    keys = tuple(f"decision.{rule}" for rule in config.decision.rules)
+    if len(keys) > 1:
+        yield keys[::-1], f"cannot stand beside {listing(keys[:-1])}, as each sets the threshold; keep one of them."
+    if config.tuning.metric == "cost" and config.decision.costs is None:
+        message = "is cost, which needs decision.costs, such as {false_positive: 1, false_negative: 5}."
+        yield ("tuning.metric", "decision.costs"), message
+    if config.final.threshold != "auto" and config.decision.rule in (None, "threshold"):
+        message = "keeps the threshold that a rule once chose. Remove it; to set your own, use decision.threshold."
+        yield ("final.threshold", *(f"decision.{rule}" for rule, _ in config.decision)), message
 
 
 def _sweep_conflicts(config: Config) -> Iterator[Conflict]:

@@ -82,6 +82,8 @@ _Seed: Any = whole(0, 2**32 - 1)
 _Floor: Any = number(ge=0, le=1)
 _Weight: Any = number(gt=0)
 _Penalty: Any = number(ge=0)
+_Cost: Any = number(ge=1e-100, le=1e100)
+_PositiveShare: Any = number(gt=0, le=1)
 
 Measure = Literal["impurity", "permutation", "corrected", "mean_gain"]
 CalendarPart = Literal["year", "month", "day", "weekday", "yearday", "hour"]
@@ -260,6 +262,44 @@ class TuningConfig(Section):
         return None if self.memory_budget == "auto" else parse_bytes(self.memory_budget)
 
 
+class CostsConfig(Section):
+    """What each kind of mistake costs, in any one unit."""
+
+    false_positive: _Cost
+    false_negative: _Cost
+
+
+_Wanted = Annotated[_PositiveShare | None, Takes("a share above 0, up to 1")]
+
+
+class DecisionConfig(Section):
+    """For two classes: which rows are flagged as the event. At most one key; with none, the likelier class wins."""
+
+    costs: Annotated[CostsConfig | None, Takes("{false_positive, false_negative}, both above 0")] = _key(
+        None, "Flag a row where that is cheaper, with costs such as `{false_positive: 1, false_negative: 5}`."
+    )
+    recall: _Wanted = _key(None, "Flag as few rows as will find this share of the events.")
+    precision: _Wanted = _key(None, "Flag as many rows as will leave this share of the flags right.")
+    flagged: _Wanted = _key(None, "Flag this share of the rows.")
+    threshold: _Wanted = _key(None, "Flag the rows whose event is at least this probable.")
+
+    @property
+    def rules(self) -> list[str]:
+        """The keys that are given."""
+        return [key for key, value in self if value is not None]
+
+    @property
+    def rule(self) -> str | None:
+        return next(iter(self.rules), None)
+
+    @property
+    def known_threshold(self) -> float | None:
+        """One that needs no rows: as given, or the probability at which either decision costs the same on average."""
+        if self.costs is None:
+            return self.threshold
+        return self.costs.false_positive / (self.costs.false_positive + self.costs.false_negative)
+
+
 class MemberConfig(Section):
     """One member of a blend that is given, not chosen."""
 
@@ -276,6 +316,12 @@ class FinalConfig(Section):
         Auto | Annotated[list[MemberConfig], Field(min_length=1)], Takes("auto or a list of {model, weight, boosting}")
     ] = _key(
         "auto", "The blend, where it is not to be chosen. `tuner refit` writes it; a booster has its own settings."
+    )
+    calibrate: Annotated[Auto | bool, Takes("auto, true or false")] = _key(
+        "auto", "Calibrate the probabilities. auto: where that clearly helps, unless `tuning.models` is [forest]."
+    )
+    threshold: Annotated[Auto | _PositiveShare, Takes("auto or a share above 0, up to 1")] = _key(
+        "auto", "The threshold of `decision`, where it is not to be chosen again. `tuner refit` writes it."
     )
     rows: Annotated[Literal["train", "all"], Takes("train or all")] = _key(
         "all", "The rows that the saved model learns from. train: save the very model that was scored."
@@ -309,6 +355,7 @@ class ReportConfig(Section):
     predictors: Annotated[Auto | Texts, Takes("auto or a list of column names or patterns")] = _key(
         "auto", "Predictors that get charts of their own. auto: the leading ones."
     )
+    subgroups: _Columns = _key([], "Columns by whose levels the scores are also given. They need not be predictors.")
 
 
 @dataclass
@@ -336,6 +383,7 @@ class Config(Section):
     forest: ForestConfig = Field(default_factory=ForestConfig)
     boosting: BoostingConfig = Field(default_factory=BoostingConfig)
     tuning: TuningConfig = Field(default_factory=TuningConfig)
+    decision: DecisionConfig = Field(default_factory=DecisionConfig)
     final: FinalConfig = Field(default_factory=FinalConfig)
     baseline: BaselineConfig = Field(default_factory=BaselineConfig)
     report: ReportConfig = Field(default_factory=ReportConfig)

@@ -51,14 +51,13 @@ class LaterRows:
 
         def predict() -> dict[str, np.ndarray]:
             assert models.chosen.refit is not None
-            model = Model(
-                models.chosen.refit(problem.dataset.with_train(earlier)), problem.schema, problem.task.classes
-            )
+            members = models.chosen.refit(problem.dataset.with_train(earlier))
+            model = Model(members, problem.schema, problem.task.classes, calibration=models.chosen.calibration)
             return {"later": model.predict_matrix(problem.dataset.values[later], resources.threads)}
 
         job = ("later_rows", config.model_dump_json(), models.chosen.predictions, earlier, later)
         predictions = remember(resources.checkpoints, problem.dataset, job, predict)["later"]
-        estimate = problem.metric.estimate(self.whole.take(later), predictions)
+        estimate = problem.metric.estimate(replace(self.whole, task=problem.task).take(later), predictions)
         # Whether the random split flattered these very rows is no question about other periods, so time plays no part.
         gap = problem.metric.difference(problem.whole.take(later), predictions, models.predictions["model"][later])
         is_worse = _is_clearly_worse(estimate, evaluation, gap)

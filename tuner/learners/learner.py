@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forest import Dataset, Member, Shuffler, out_of_fold_shuffler
+from forest import Calibration, Dataset, Member, Shuffler, out_of_fold_shuffler
 from tuner.config import Config
 from tuner.execution import Resources
 from tuner.problem import Problem
@@ -37,6 +37,7 @@ class Fit:
 
     # What a model that can be saved has. The members' weights add up to 1.
     members: tuple[Member, ...] = ()
+    calibration: Calibration | None = None  # that the members' sum goes through to give `predictions`
     refit: Callable[[Dataset], tuple[Member, ...]] | None = None  # fits it on other rows, keeping every choice
     out_of_fold: Sequence[tuple[Member, np.ndarray]] = ()  # what gave `predictions` to each mask of the fitted rows
 

@@ -5,7 +5,16 @@ from typing import cast
 lazy import numpy as np
 
 from tuner.metrics.class_scores import ClassScore
-from tuner.metrics.losses import BrierScore, ErrorRate, LogLoss, MeanLoss, PoissonDeviance, RootMeanSquare, RSquared
+from tuner.metrics.losses import (
+    BrierScore,
+    Cost,
+    ErrorRate,
+    LogLoss,
+    MeanLoss,
+    PoissonDeviance,
+    RootMeanSquare,
+    RSquared,
+)
 from tuner.metrics.metric import Metric
 from tuner.metrics.ranking import RankingScore, area_under_roc, average_precision, precision_optimism
 from tuner.task import Regression, Task
@@ -46,6 +55,7 @@ _RECORDS = (
         event_only=True,
         training_allowance=1.4,  # it also follows how often the event is predicted, and so the training rows' classes
     ),
+    Cost("cost", "cost per row", "the cost of all false positives and false negatives, divided by the number of rows"),
     RootMeanSquare(
         "rmse", "RMSE", "the typical size of a miss, with large misses counting extra", other_names=("mse", "r2")
     ),
@@ -68,7 +78,7 @@ METRICS: frozendict[str, Metric] = frozendict({metric.name: metric for metric in
 
 
 def metrics_for(task: Task) -> tuple[Metric, ...]:
-    return tuple(metric for metric in METRICS.values() if isinstance(task, metric.task))
+    return tuple(metric for metric in METRICS.values() if metric.suits(task))
 
 
 def squared_metric(task: Task) -> MeanLoss:

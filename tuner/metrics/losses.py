@@ -24,6 +24,13 @@ def _errors(sample: Sample, predictions: np.ndarray) -> np.ndarray:
     return (sample.predicted_classes(predictions) != sample.target).astype(np.float64)
 
 
+def _costs(sample: Sample, predictions: np.ndarray) -> np.ndarray:
+    costs = sample.task.costs
+    assert costs is not None
+    if_wrong = np.where(sample.target == sample.task.event, costs["false_negative"], costs["false_positive"])
+    return if_wrong * _errors(sample, predictions)
+
+
 def _log_losses(sample: Sample, predictions: np.ndarray) -> np.ndarray:
     of_actual = predictions[np.arange(len(sample)), sample.target]
     return -np.log(np.clip(of_actual, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
@@ -82,6 +89,29 @@ class ErrorRate(MeanLoss):
 
     def _step(self, sample: Sample, predictions: np.ndarray) -> float:
         return sample.row_step
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost(MeanLoss):
+    row_losses: RowLosses = _costs
+    counts_classes = True
+
+    def suits(self, task: Task) -> bool:
+        return task.costs is not None
+
+    def from_losses(self, sample: Sample, losses: np.ndarray) -> Estimate:
+        """In units of the dearer mistake, so that the interval allows for one that has not turned up."""
+        unit = self._dearest(sample)
+        found = intervals.loss_estimate(sample, losses / unit, most=1.0)
+        return Estimate(sample.mean(losses), unit * found.low, unit * found.high)
+
+    def _step(self, sample: Sample, predictions: np.ndarray) -> float:
+        return self._dearest(sample) * sample.row_step
+
+    @staticmethod
+    def _dearest(sample: Sample) -> float:
+        assert sample.task.costs is not None
+        return max(sample.task.costs.values())
 
 
 @dataclass(frozen=True, kw_only=True)

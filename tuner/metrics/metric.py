@@ -29,6 +29,9 @@ class Metric(ABC):
     counts_classes: ClassVar[bool] = False  # whether it reads only the predicted classes
     is_in_curves: ClassVar[bool] = True  # whether every point of a sweep gives it, though another metric is tuned
 
+    def suits(self, task: Task) -> bool:
+        return isinstance(task, self.task)
+
     def score(self, sample: Sample, predictions: np.ndarray) -> float:
         sample, (predictions,) = where_known(sample, predictions)
         return math.nan if sample.is_empty else self._score(sample, predictions)

@@ -30,7 +30,7 @@ class Explanation(NamedTuple):
 class ColumnExplainer:
     def __init__(self, model: Model, sources: Sources, event: int | None) -> None:
         try:
-            self._explainer = Explainer(model.members)
+            self._explainer = Explainer(model.members, model.calibration)
         except ValueError as error:
             raise UserError(f"The predictions cannot be explained. {error}") from error
         self.names, self.work = sources.names, self._explainer.work

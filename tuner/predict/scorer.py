@@ -30,7 +30,9 @@ class ChunkScorer:
         self.recipe: dict[str, Any] = model.metadata["table"]
         self._model, self._strict, self._jobs = model, strict, jobs
         class_weights = model.metadata.get("class_weights", ())
-        self._task = task_of(model.classes, self.recipe["event"], class_weights=class_weights)
+        self._task = task_of(
+            model.classes, self.recipe["event"], class_weights=class_weights, costs=model.metadata.get("costs")
+        )
         profile = TrainingProfile.from_json(model.metadata["profile"])
         self._profile = profile.allowing_for_time(model.schema.names, self.recipe)
         self._flagger = Flagger(model.schema, self._profile)

@@ -57,7 +57,9 @@ class RunFolder:
         self.untuned_trees: int = self.details["final"]["default_forest_trees"]
         self.classes: list[str] = self.data["classes"]
         event = self.classes.index(self.data["event"]) if self.data["event"] else None
-        self.task = task_of(self.classes, event, class_weights=self.data.get("class_weights", ()))
+        self.decision: dict[str, Any] = self.summary.get("decision", {})
+        class_weights = self.data.get("class_weights", ())
+        self.task = task_of(self.classes, event, class_weights=class_weights, costs=self.decision.get("costs"))
         self.metric: Metric = METRICS[self.summary["metric"]]
         self.part: str = self.summary["headline"]["part"]
 

@@ -1,9 +1,11 @@
 """summary.json: the run's figures, for people's scripts."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from tuner.evaluation import decision_summary
 from tuner.resampling import PARTS
 from tuner.results.findings import Findings
 from tuner.run_format import FORMAT
@@ -12,6 +14,8 @@ from tuner.run_format import FORMAT
 def summarise(findings: Findings) -> dict[str, Any]:
     """All of it but `seconds`, which the run is still adding to."""
     table, problem = findings.table, findings.problem
+    blend, calibration, decision = findings.models.blend, findings.models.chosen.calibration, findings.models.decision
+    decided = decision and decision_summary(findings.config.decision, decision.threshold, findings.evaluation)
     gaps = np.isnan(problem.dataset.values).sum(axis=0).tolist()
     return {
         "format": FORMAT,
@@ -29,7 +33,9 @@ def summarise(findings: Findings) -> dict[str, Any]:
             for column, missing in zip(problem.schema.columns, gaps, strict=True)
         ],
         **{key: value for fit in findings.models.fits for key, value in fit.summary.items()},
-        "model": {"kind": findings.models.blend.kind, "weights": findings.models.blend.weights},
+        "model": {"kind": blend.kind, "weights": blend.weights},
+        **({"calibration": asdict(calibration)} if calibration else {}),
+        **({"decision": decided} if decided else {}),
         **findings.evaluation.summary(),
         **({"later_rows": findings.later_rows.as_json()} if findings.later_rows else {}),
         "warnings": [warning.as_json() for warning in findings.warnings],

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tuner.evaluation import subgroup_table
 from tuner.modelling import Models
 from tuner.resampling import PARTS
 from tuner.results.findings import Findings
@@ -25,6 +26,8 @@ def tables(findings: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "models.csv", _models(findings.models)
     yield "predictions.csv", _predictions(findings)
     yield "row_hashes.csv", pd.DataFrame({"hash": row_hashes(findings.table.predictors, findings.table.target)})
+    if findings.config.report.subgroups:
+        yield "subgroups.csv", subgroup_table(findings.table.subgroups, findings.evaluation.headline)
     if part := findings.evaluation.parts.get("cross_validation"):
         yield "cross_validation.csv", _by_row(findings.table, part.rows, part.sample, part.folds, {}, part.predictions)
 

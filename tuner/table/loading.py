@@ -17,10 +17,11 @@ from tuner.table.calendar import dates_that_follow
 from tuner.table.column import RawColumn, Style
 from tuner.table.files import Source, open_table, read_example
 from tuner.table.filters import meets
-from tuner.table.kinds import Rule
+from tuner.table.kinds import Rule, as_categories, interpret
 from tuner.table.predictors import Predictors, read_predictors
 from tuner.table.recipe import RECIPE_FORMAT, indicator_names
 from tuner.table.roles import Roles, assign_roles, hints_of
+from tuner.table.screening import likeliest_id
 from tuner.table.table import LeftOut, RowCounts, Table
 from tuner.table.target import Target, class_named, read_target
 
@@ -110,6 +111,18 @@ class _Loader:
         unused = [time for index in self.roles.unused if index in names for time in likely.unused_dates(column(index))]
         return [*unused, *likely.times_by_name(names, column)]
 
+    def subgroup(self, index: int) -> Any:
+        is_coded = index in self.roles.verbatim and index != self.roles.single["data.target"]
+        return (as_categories if is_coded else interpret)(self.column(index).take(self.kept)).values
+
+    def found_id(self, predictors: Predictors) -> pd.Series | None:
+        """A column that was left out for identifying rows, as `data.id` would have read it."""
+        if not predictors.key_columns:
+            return None
+        column = predictors.key_columns[likeliest_id(list(predictors.key_columns))]
+        cells = self.source.as_written(column.index, column.cells)
+        return RawColumn.of(self.source, column.index, cells, self.row_numbers).take(self.kept).verbatim()
+
     def table(self) -> Table:
         config, source, roles = self.config, self.source, self.roles
         self.filter_rows()
@@ -126,7 +139,9 @@ class _Loader:
             roles = _without_idle_group(roles, group, time)
         split_column = self.role("split.column", design.read_parts)
         other_times = [] if roles.time else self.other_times()  # before the predictors' cells are let go
+        subgroups = {source.names[index]: self.subgroup(index) for index in roles.subgroups}
         predictors = read_predictors(self.take_column, self.kept, roles, source, config.data.calendar)
+        ids = self.found_id(predictors) if ids is None else ids
         reasons = {index: why for index, why in roles.unused.items() if index not in source.unnamed}
         reasons = dict(sorted((reasons | predictors.left_out).items()))
         if not predictors.values:
@@ -155,6 +170,7 @@ class _Loader:
             time=time,
             split_column=split_column,
             keys=pd.DataFrame(predictors.keys | ({} if ids is None else {ids.name: ids}), copy=False),
+            subgroups=pd.DataFrame(subgroups, copy=False),
             left_out=tuple(
                 LeftOut(source.names[index], why, predictors.profiles.get(index)) for index, why in reasons.items()
             ),
@@ -165,8 +181,8 @@ class _Loader:
             indicators=indicators,
             sources={name: part["source"] for name, part in predictors.calendar.items()},
             charted=self.charted(predictors, indicators, reasons),
-            recipe=self.recipe(target, predictors, weight.rule if weight else None) | dating,
             likely_time=None if roles.time else likely.likeliest_time([*dates, *other_times]),
+            recipe=self.recipe(target, predictors, weight.rule if weight else None, ids) | dating,
             target_warning=target.warning,
             monotone=self.monotone(predictors, reasons),
         )
@@ -196,7 +212,9 @@ class _Loader:
             )
         return tuple(charted)
 
-    def recipe(self, target: Target, predictors: Predictors, weight: Rule | None) -> dict[str, Any]:
+    def recipe(
+        self, target: Target, predictors: Predictors, weight: Rule | None, ids: pd.Series | None
+    ) -> dict[str, Any]:
         data = self.config.data
         rules = [*filter(None, [weight]), *predictors.rules, target.rule]
         usual = [
@@ -221,7 +239,8 @@ class _Loader:
             "transform": data.transform,
             "classes": list(target.task.classes),
             "event": target.task.event,
-            **{role: self.role_name(f"data.{role}") for role in ("id", "weight", "group")},
+            "id": None if ids is None else ids.name,
+            **{role: self.role_name(f"data.{role}") for role in ("weight", "group")},
         }
 
 
@@ -247,6 +266,12 @@ def _saved(rule: Rule) -> dict[str, Any]:
 
 
 def _check_against_target(config: Config, target: Target) -> None:
+    if config.decision.rule and target.task.event is None:
+        found = f"has {target.task.n_classes:,} classes" if target.task.classes else "is a number"
+        raise UserError(
+            f"{config.locate(f'decision.{config.decision.rule}')} is for two classes, "
+            f"but {quoted(target.rule.name)} {found}. Remove the key."
+        )
     raise_all([f"{config.locate(keys[0])} {message}" for keys, message in task_conflicts(config, target.task.name)])
     if config.data.monotone and target.task.n_classes > 2:
         raise UserError(

@@ -63,6 +63,10 @@ class Names:
                 self._absent(entry, subject)
         return named, named | matched
 
+    def in_order(self, entries: Iterable[str], subject: str) -> list[int]:
+        """All that are named or matched, in the order of the entries."""
+        return list(dict.fromkeys(index for entry in entries for index in sorted(self.several([entry], subject)[1])))
+
     def _absent(self, name: str, subject: str) -> None:
         # Near misses are slow to find among thousands of names, and only the first problems are shown.
         hint = suggestion(name, self.source.names) if len(self.problems) < 20 else ""

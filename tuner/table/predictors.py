@@ -41,6 +41,7 @@ class Predictors:
     left_out: dict[int, str] = field(default_factory=dict)
     profiles: dict[int, Profile] = field(default_factory=dict)  # of those left out
     keys: dict[str, Any] = field(default_factory=dict)
+    key_columns: dict[str, RawColumn] = field(default_factory=dict)  # the same, with every row's cell
     notes: list[str] = field(default_factory=list)
 
 
@@ -53,9 +54,10 @@ def read_predictors(
 ) -> Predictors:
     """`take_column` gives a column with every row that was read; `kept` are the positions of those to model."""
 
-    def read(index: int) -> tuple[Variable | None, str | None] | UserError:
+    def read(index: int) -> tuple[RawColumn, Variable | None, str | None] | UserError:
         try:
-            return _screened(index, take_column(index), kept, roles)
+            column = take_column(index)
+            return column, *_screened(index, column, kept, roles)
         except UserError as error:
             return error
 
@@ -65,9 +67,9 @@ def read_predictors(
         if isinstance(result, UserError):
             problems[source.names[index]] = str(result)
             continue
-        variable, reason = result
+        column, variable, reason = result
         if reason:
-            _leave_out(predictors, index, variable, reason)
+            _leave_out(predictors, column, variable, reason)
         elif variable:
             _add(predictors, variable, index in roles.indicators, source)
             if index not in roles.monotone:  # through its parts, the prediction could go either way
@@ -100,12 +102,12 @@ def _screened(index: int, whole: RawColumn, kept: np.ndarray, roles: Roles) -> t
     return variable, reason
 
 
-def _leave_out(predictors: Predictors, index: int, variable: Variable | None, reason: str) -> None:
-    predictors.left_out[index] = reason
+def _leave_out(predictors: Predictors, column: RawColumn, variable: Variable | None, reason: str) -> None:
+    predictors.left_out[column.index] = reason
     if variable:
-        predictors.profiles[index] = Profile.of(variable.values)
+        predictors.profiles[column.index] = Profile.of(variable.values)
         if reason in (RUNNING_NUMBER, UNIQUE_ID):
-            predictors.keys[variable.rule.name] = variable.values
+            predictors.keys[column.name], predictors.key_columns[column.name] = variable.values, column
 
 
 def _add(predictors: Predictors, variable: Variable, as_indicators: bool, source: Source) -> None:

@@ -34,6 +34,7 @@ class Roles:
     where: dict[str, int]  # by the name that the config uses
     monotone: dict[int, int]  # 1 for up, -1 for down
     charted: list[int] | None
+    subgroups: list[int]
     unused: dict[int, str]  # the reason for each column that is neither a candidate nor the target
 
     @property
@@ -86,8 +87,8 @@ def assign_roles(config: Config, source: Source) -> Roles:
     charted = None
     if config.report.predictors != "auto":
         entries = [_before_level(entry, names) for entry in config.report.predictors]
-        matches = [names.several([entry], subject("report.predictors"))[1] for entry in entries]
-        charted = list(dict.fromkeys(index for match in matches for index in sorted(match)))
+        charted = names.in_order(entries, subject("report.predictors"))
+    subgroups = names.in_order(config.report.subgroups, subject("report.subgroups"))
 
     target = single.get("data.target")
     for key, index in [*single.items(), *(("data.time", index) for index in time)]:
@@ -128,6 +129,7 @@ def assign_roles(config: Config, source: Source) -> Roles:
         {name: index for name, index in where.items() if index is not None},
         {index: sign for index, sign in monotone.items() if index is not None},
         charted,
+        subgroups,
         unused,
     )
 

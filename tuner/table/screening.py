@@ -1,5 +1,7 @@
 """Recognise columns that cannot help or would mislead a forest. The target is never consulted."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -74,10 +76,20 @@ def may_identify(values: np.ndarray) -> bool:
     return not (start > np.floor(start)).any() and len(set(start.tolist())) > 0.85 * len(start)
 
 
-def _are_id_numbers(name: str, low: float, high: float) -> bool:
-    """A name's last word says what a column holds. The less it says "id", the longer the numbers must all be."""
+def likeliest_id(names: Sequence[str]) -> str:
+    """Of columns that identify rows, the first whose name says so, or else the first."""
+    return next((name for name in names if _noun(name) in _ID_WORDS - {"unnamed"}), names[0])
+
+
+def _noun(name: str) -> str:
+    """A name's last word says what a column holds."""
     words = words_of(name)
-    noun = words[-1] if words and {"per", "by", "of"}.isdisjoint(words) else ""
+    return words[-1] if words and {"per", "by", "of"}.isdisjoint(words) else ""
+
+
+def _are_id_numbers(name: str, low: float, high: float) -> bool:
+    """The less a name says "id", the longer the numbers must all be."""
+    noun = _noun(name)
     if noun in _ID_WORDS:
         return low >= 0
     return low >= max(_LONG_CODE if noun in _CODE_WORDS else _LONG_NUMBER, high / 10)

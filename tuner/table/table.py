@@ -56,13 +56,14 @@ class Table:
     target_name: str
     task: Task
     row_numbers: np.ndarray  # 1-based data rows
-    ids: pd.Series | None  # text exactly as written, named for its column
+    ids: pd.Series | None  # text exactly as written, named for its column: `data.id`, or else an id that was found
     weight: np.ndarray | None
     group: np.ndarray | None  # an index into `group_names`
     group_names: np.ndarray | None
     time: np.ndarray | None  # float64 or datetime64[us], without gaps
     split_column: np.ndarray | None  # "train", "validation" or "test"
     keys: pd.DataFrame  # id-like columns that are not predictors, in which to look for repeated keys
+    subgroups: pd.DataFrame  # the columns of `report.subgroups`, typed as predictors are
     left_out: tuple[LeftOut, ...]
     rows: RowCounts
     notes: tuple[str, ...]  # sentences on how the file was read
@@ -91,7 +92,8 @@ class Table:
         )
         roles = [self.target, self.row_numbers, self.ids, self.weight, self.group, self.group_names, self.time]
         roles += [self.split_column, self.likely_time.values] if self.likely_time else [self.split_column]
-        for name, values in [*self.predictors.items(), *self.keys.items(), *enumerate(roles)]:
+        named = [*self.predictors.items(), *self.keys.items(), *self.subgroups.items()]
+        for name, values in [*named, *enumerate(roles)]:
             hashed.update(json.dumps(name).encode())
             if values is None:
                 continue

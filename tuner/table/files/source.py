@@ -71,6 +71,10 @@ class Source:
         """Every column as an Arrow array. The `verbatim` ones keep their spelling even if they look like numbers."""
         return list(self._columns)
 
+    def as_written(self, index: int, cells: Any) -> Any:
+        """A column's cells as `read` would have given them, had it been among the `verbatim`."""
+        return cells
+
     def batches(self, verbatim: Collection[int] = ()) -> Iterator[list[Any]]:
         """The same, a bounded number of rows at a time."""
         columns = self.read(verbatim)

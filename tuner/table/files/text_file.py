@@ -104,6 +104,14 @@ class TextFile(Source):
             return self.read([*verbatim, *mixed])
         return [_joined(column) for column in chunks]
 
+    def as_written(self, index: int, cells: Any) -> Any:
+        if cells.type == pa.string():
+            return cells
+        notes, self.notes = self.notes, []  # the first reading made them all
+        cells = _joined([batch[index] for batch in self.batches([index])])
+        self.notes = notes
+        return cells
+
     def batches(self, verbatim: Collection[int] = ()) -> Iterator[list[Any]]:
         numeric = self._numeric_columns() - set(verbatim)
         data_rows = DataRows(self._written_names, self._hints, self.notes)
