@@ -8,6 +8,10 @@ class UserError(ValueError):
     """A problem with the user's input. Its message names the cause and the remedy; commands exit with status 2."""
 
 
+class TooLittleData(UserError):
+    """The rows are too few, or too alike, for what was asked of them."""
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """Return " Did you mean ...?" when one of the choices is a near miss, else an empty string."""
     by_folded = {choice.casefold(): choice for choice in choices}

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tuner.config import Config
-from tuner.errors import UserError
+from tuner.errors import TooLittleData
 from tuner.evaluation.scores import ScoredRows
 from tuner.execution import Resources
 from tuner.execution.resuming import remember
@@ -34,7 +34,7 @@ def cross_validate(table: Table, problem: Problem, config: Config, resources: Re
     try:
         plans = outer_plans(table, config, folds, repeats)
         found = _search_each([plan for repeat in plans for plan in repeat], table, problem, config, resources)
-    except UserError:
+    except TooLittleData:
         if config.split.outer == "auto":
             return None
         raise

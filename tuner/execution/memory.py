@@ -21,7 +21,7 @@ from tuner.execution.machine import memory_limit
 AUTO_SHARE = 0.6  # of the machine's or container's memory
 LIBRARY_BYTES = 520_000_000  # Python, the libraries, a first run's compile and the report's charts
 BYTES_PER_VALUE = 24  # at most: its value, its code by column and by row, and its place among the distinct values
-BYTES_PER_ROW_AND_OUTPUT = 120  # the predictions of every model, and the per-row losses
+BYTES_PER_ROW_AND_OUTPUT = 200  # the predictions of every model, and the per-row losses
 USABLE_SHARE = 0.85  # of what the table leaves; the rest covers the allocator's waste and short-lived copies
 THREAD_BYTES = 100_000_000  # what the allocator may hold back for each thread after the second
 FOREST_COPIES = 2  # while it is checkpointed or written to model.npz

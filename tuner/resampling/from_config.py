@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tuner.config import Config
-from tuner.errors import UserError, quoted
+from tuner.errors import TooLittleData, UserError, quoted
 from tuner.resampling.drawing import draw_plan, with_origins
 from tuner.resampling.plan import PARTS, Plan
 from tuner.stats import Sample
@@ -52,7 +52,9 @@ def outer_plans(table: Table, config: Config, folds: int, repeats: int) -> list[
         outer = draw_plan(whole, everything, 0.0, 0.0, seed, split.stratify, folds).folds
         if len(outer) < folds:
             units = "rows" if table.group is None else "groups"
-            raise UserError(f"{config.locate('split.outer')} is too many for the {units} of {table.source}. Use fewer.")
+            raise TooLittleData(
+                f"{config.locate('split.outer')} is too many for the {units} of {table.source}. Use fewer."
+            )
         plans.append([within(fold.fitted, seed) for fold in outer])
     return plans
 
@@ -74,12 +76,12 @@ def _check_drawn(plan: Plan, table: Table, config: Config, validation: float, te
     units = "distinct times" if plan.is_by_time else "rows" if table.group is None else "groups"
     for name, share, rows in (("validation", validation, plan.validation), ("test", test, plan.test)):
         if share and not rows.any():
-            raise UserError(
+            raise TooLittleData(
                 f"{config.locate('split.' + name)} of {share:g} holds out no row, as {table.source} has too few "
                 f"{units}{' of each class' if plan.strata is not None else ''}. Raise it, or set it to 0."
             )
     if plan.fold is not None and np.count_nonzero(np.unique(plan.fold)) != config.split.folds:
-        raise UserError(f"{config.locate('split.folds')} is too many for the {units} of {table.source}. Use fewer.")
+        raise TooLittleData(f"{config.locate('split.folds')} is too many for the {units} of {table.source}. Use fewer.")
 
 
 def _check_training_rows(plan: Plan, table: Table) -> None:
@@ -87,7 +89,7 @@ def _check_training_rows(plan: Plan, table: Table) -> None:
     for train, _ in plan.folds:
         target = table.target[train & counted]
         if len(target) == 0 or (target == target[0]).all():
-            raise UserError(
+            raise TooLittleData(
                 f"The rows that would train the model ({len(target):,}) hold fewer than two values of "
                 f"{quoted(table.target_name)}, so nothing can be learned. Hold out fewer rows, or split another way."
             )

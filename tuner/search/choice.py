@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from forest import Settings
 from tuner.config import Config
-from tuner.errors import UserError
+from tuner.errors import TooLittleData
 from tuner.execution import Resources
 from tuner.problem import Problem
 from tuner.search.race import sweep_settings
@@ -25,7 +25,7 @@ def choose_settings(problem: Problem, space: Space, trees: int, config: Config, 
     most_trees = max(trial.trees for trial in trials)
     best = min((trial for trial in trials if trial.trees == most_trees), key=lambda trial: trial.loss)
     if best.loss == math.inf and len(trials) > 1:
-        raise UserError(_nothing_to_choose_on(problem))
+        raise TooLittleData(_nothing_to_choose_on(problem))
     assert best.losses is not None  # only a setting that left the race gives up its losses
     ties = [
         trial

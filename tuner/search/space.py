@@ -9,7 +9,7 @@ import numpy as np
 
 from forest import Grid, Settings, StopRule
 from tuner.config import FOREST_SETTINGS, Config, values_of
-from tuner.errors import UserError
+from tuner.errors import TooLittleData
 from tuner.problem import Problem
 from tuner.task import Task
 
@@ -96,7 +96,7 @@ def _varying_columns(problem: Problem) -> int:
         some = values[np.ix_(block, constant)]
         constant = constant[((some == first[constant]) | (np.isnan(some) & np.isnan(first[constant]))).all(axis=0)]
     if len(constant) == values.shape[1]:
-        raise UserError(f"No predictor in {problem.source} varies among the training rows. Add one that does.")
+        raise TooLittleData(f"No predictor in {problem.source} varies among the training rows. Add one that does.")
     return values.shape[1] - len(constant)
 
 

@@ -63,7 +63,7 @@ def test_a_refusal_s_estimate_and_remedies_are_true(dataset):
 
 def test_a_table_that_cannot_fit_is_refused():
     budget(2000).check_table(1_000_000, 50)
-    with pytest.raises(UserError, match=r"1,000,000 rows and 50 predictors needs about 2\.4 GB.*data\.rows"):
+    with pytest.raises(UserError, match=r"1,000,000 rows and 50 predictors needs about 2\.5 GB.*data\.rows"):
         budget(500).check_table(1_000_000, 50)
 
 
