@@ -11,6 +11,7 @@ def as_pandas(table: Any) -> pd.DataFrame | None:
     Parameters
     ----------
     table : object
+        Anything.
 
     Returns
     -------

@@ -13,6 +13,7 @@ lazy from tuner.stats import Estimate, Sample
 # Takes mass[distinct probabilities, 2], ascending: the weight of the rows outside the class, and of those in it.
 # Gives the score, and its slope in each of those weights.
 type OfRanking = Callable[[np.ndarray], tuple[float, np.ndarray]]
+type Optimism = Callable[[np.ndarray], float]  # of the same mass: the score's bias, times the rows
 
 BINS = 2**19  # running totals share so many among the classes. Rows in one bin tie
 
@@ -22,7 +23,7 @@ class RankingScore(UnitScore):
     """The event against the other class or, with more classes, the mean of each against the rest."""
 
     of_ranking: OfRanking
-    optimism: Callable[[np.ndarray], float] | None = None  # of the same mass: the score's bias, times the rows
+    optimism: Optimism | None = None
 
     def add_totals(self, totals: np.ndarray | None, sample: Sample, predictions: np.ndarray) -> np.ndarray:
         ranked, bins = _ranked_classes(sample.task), max(1024, BINS // sample.task.n_classes)

@@ -26,7 +26,7 @@ CONFIG = """
 data: {path: table.csv, target: y}
 final: {iterations: 150}
 baseline: {iterations: 100}
-tuning: {keep_iterations: 60}
+tuning: {keep_iterations: 60, max_rounds: 60}
 forest: {iterations: {from: 5, to: 60, by: 5}}
 report: {predictors: []}
 """
@@ -188,7 +188,7 @@ def test_a_run_on_a_cluster_that_loses_a_worker_gives_the_same_numbers(study, un
 
 
 def test_ctrl_c_ends_the_command_with_status_130_and_advice(study, unbroken, tmp_path):
-    config = study.with_name("endless.yaml")
+    config = study.with_name("long.yaml")
     config.write_text("data: {path: table.csv, target: y}\nforest: {iterations: [50000, 60000]}")
     command = [sys.executable, "-m", "tuner", "tune", config, "--out", tmp_path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

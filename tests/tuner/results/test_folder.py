@@ -11,6 +11,7 @@ import tuner
 from tuner.report import write_report
 from tuner.results.folder import amending_run, writing_run
 from tuner.storage import write_text
+from tuner.run_format import FORMAT
 
 FOREST = {"iterations": 5, "numvars": 2, "lsize": 5}
 FORMAT_1 = Path(__file__).parents[1] / "format_1/run"
@@ -101,7 +102,7 @@ def test_loading_explains_what_is_wrong_with_a_folder(finished, tmp_path):
     with pytest.raises(tuner.UserError, match="not the folder of a finished run"):
         tuner.load(tmp_path)
     for text, message in (
-        (json.dumps({"format": 2}), "later release"),
+        (json.dumps({"format": FORMAT + 1}), "later release"),
         ("[1", "damaged"),
         ('{"format": 1}', "damaged"),
     ):

@@ -39,7 +39,7 @@ def test_scores_can_be_recomputed_from_the_predictions(quick_tune, noisy_table, 
         ({"tuning": {"choose_on": "validation"}}, "test", False),
         ({"tuning": {"choose_on": "validation"}, "split": {"test": 0}}, "validation", True),
         ({"split": {"folds": 3}}, "test", False),
-        ({"split": {"folds": 3, "test": 0}}, "oob", True),
+        ({"split": {"folds": 3, "test": 0}}, "cross_validation", True),
     ],
 )
 def test_the_headline_avoids_the_rows_that_chose(quick_tune, noisy_table, keys, part, optimistic):
