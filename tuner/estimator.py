@@ -51,7 +51,8 @@ class _TunedEstimator(BaseEstimator):
         if sample_weight is not None:
             data["weight"] = data["weight"] or "sample_weight"
             frame = frame.assign(**{data["weight"]: np.asarray(sample_weight)})
-        data |= {role: None for role in ("id", "weight", "group", "time") if data[role] not in frame}
+        roles = ("id", "weight", "group", "time")  # the last may be a list of columns
+        data |= {role: None for role in roles if not set(np.atleast_1d(data[role])) <= set(frame)}
         data["exclude"] = [name for name in data["exclude"] if name in frame]
         split = self.config["split"] | ({} if data["group"] and data["time"] else {"by": "auto"})
         return self._holding(fit_alone(make_config(self.config | {"data": data, "split": split}), frame, self.n_jobs))
@@ -121,7 +122,9 @@ class TunedClassifier(ClassifierMixin, _TunedEstimator):
 def estimator_of(folder: Path, model: Model) -> TunedRegressor | TunedClassifier:
     unfiltered: dict[str, Any] = {"path": None, "example": None, "where": {}, "names": []}
     config = frozen_config(
-        folder, {**_FIT_ALONE, "data": unfiltered, "report": {"predictors": "auto", "subgroups": []}}
+        folder,
+        model.metadata["table"],
+        {**_FIT_ALONE, "data": unfiltered, "report": {"predictors": "auto", "subgroups": []}},
     )
     kind = TunedClassifier if model.classes else TunedRegressor
     return kind(config.model_dump(mode="json"), list(model.metadata["table"]["predictors"]))._holding(model)

@@ -246,7 +246,7 @@ class Run:
         """
         started, table = time.monotonic(), _path_or_frame(frame)
         path, rows = (table, None) if isinstance(table, Path) else (None, table)
-        config = frozen_config(self.folder, {"data": {"path": path, "example": None}})
+        config = frozen_config(self.folder, self.model.metadata["table"], {"data": {"path": path, "example": None}})
         recipe = self.model.metadata["table"]
         # Among fixed predictors no id would be found, so one that was is named, if the new table has it.
         if recipe["id"] and not config.data.id and next(read_by_recipe(recipe, table)).ids is not None:

@@ -83,3 +83,11 @@ def test_polars_and_arrow_tables_give_the_run_of_their_dataframe(quick_tune, noi
     assert run_numbers(other) == run_numbers(plain)
     assert plain.predictions["key"][1] == str(2**60)
     pd.testing.assert_frame_equal(plain.predict(convert(frame)), plain.predict(frame))
+
+
+def test_a_longer_table_gives_no_further_calendar_parts(quick_tune, noisy_table, tmp_path):
+    frame = noisy_table(1200, classes=False).assign(day=pd.date_range("2020-01-01", periods=1200))
+    run = quick_tune(frame[:60], data={"time": "day"}, forest={"iterations": 9})
+    names = [[each["name"] for each in one.summary["predictors"]] for one in (run, run.refit(frame, tmp_path / "new"))]
+    assert names[0] == names[1]
+    assert names[0][-2:] == ["day", "day (weekday)"]

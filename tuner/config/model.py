@@ -141,9 +141,9 @@ class DataConfig(Section):
         Takes("a column name, or the columns [year, month] or [year, month, day]"),
     ] = _key(None, "Dates or numbers; the latest rows are held out. It is a predictor too, unless `calendar` is none.")
     calendar: Annotated[
-        Literal["auto", "none"] | list[CalendarPart],
+        Literal["auto", "none"] | list[CalendarPart] | dict[Text, list[CalendarPart]],
         BeforeValidator(lambda value: [value] if value in get_args(CalendarPart) else "none" if value == [] else value),
-        Takes("auto, none, or a list of year, month, day, weekday, yearday and hour"),
+        Takes("auto, none, a list of year, month, day, weekday, yearday and hour, or a map from column to such a list"),
     ] = _key("auto", "The parts of each date that become predictors. auto: those that its span and steps can teach.")
     sheet: Annotated[Text | None, Takes("a sheet's name, or its number from 1")] = _key(
         None, "The worksheet, when several have the target column."

@@ -26,7 +26,7 @@ def gather_details(findings: Findings) -> dict[str, Any]:
         "origins": len(plan.folds) if plan.is_by_time and plan.fold is not None else 0,
         **findings.evaluation.details(),
         **{key: value for fit in findings.models.fits for key, value in fit.details.items()},
-        "choices": findings.models.choices() | {"data": {"predictors": findings.table.recipe["predictors"]}},
+        "choices": findings.models.choices(),
         **findings.description,
         "importance": {"floor": config.report.importance_floor, **findings.description["importance"]},
     }

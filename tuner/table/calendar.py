@@ -1,6 +1,6 @@
 """Which parts of a date become predictors, and the clock that they are read from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,8 @@ import pandas as pd
 from tuner.table.cells.zones import to_local
 from tuner.table.column import Reading
 from tuner.table.kinds import Rule
+
+type Calendar = str | Sequence[str] | Mapping[str, Sequence[str]]
 
 # What `auto` asks of a column, in days: a span in which the part's values come again, and steps finer than its cycle.
 # Within one year the yearday is the date over again, and a tree that takes it for the trend is wrong in the next.
@@ -22,8 +24,10 @@ def part_name(column: str, part: str) -> str:
     return f"{column} ({part})"
 
 
-def wanted_parts(dates: np.ndarray, calendar: str | Sequence[str]) -> list[str]:
+def wanted_parts(column: str, dates: np.ndarray, calendar: Calendar) -> list[str]:
     """The parts that `data.calendar` asks of these dates."""
+    if isinstance(calendar, Mapping):
+        calendar = calendar.get(column, "none")
     if calendar != "auto":
         return [part for part in _LEAST_SPAN_AND_COARSEST_STEP if calendar != "none" and part in calendar]
     steps = np.diff(np.unique(dates[~np.isnat(dates)])) / np.timedelta64(1, "D")

@@ -1,6 +1,6 @@
 """Turn the candidate columns into predictors, leaving out those that identify rows or never vary."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from tuner import limits
 from tuner.errors import UserError, joined, quoted
-from tuner.table.calendar import local_times, named_zone, part_name, wanted_parts
+from tuner.table.calendar import Calendar, local_times, named_zone, part_name, wanted_parts
 from tuner.table.cells.text import as_text, matches
 from tuner.table.column import RawColumn, to_number
 from tuner.table.design import read_time
@@ -50,7 +50,7 @@ def read_predictors(
     kept: np.ndarray,
     roles: Roles,
     source: Source,
-    calendar: str | Sequence[str],
+    calendar: Calendar,
 ) -> Predictors:
     """`take_column` gives a column with every row that was read; `kept` are the positions of those to model."""
 
@@ -125,13 +125,13 @@ def _add(predictors: Predictors, variable: Variable, as_indicators: bool, source
     predictors.notes += [variable.note] if variable.note else []
 
 
-def _add_calendar(predictors: Predictors, variable: Variable, calendar: str | Sequence[str], source: Source) -> None:
+def _add_calendar(predictors: Predictors, variable: Variable, calendar: Calendar, source: Source) -> None:
     """A part that never varies is skipped, and so is one whose name the table has for a column of its own."""
     if variable.reading is None:
         return
     rule = variable.rule
     times = local_times(variable.reading, rule)
-    for part in wanted_parts(times, calendar):
+    for part in wanted_parts(rule.name, times, calendar):
         name, values = part_name(rule.name, part), calendar_part(times, part)
         if Profile.of(values).distinct > 1 and name not in source.names:
             predictors.values[name] = values

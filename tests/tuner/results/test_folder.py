@@ -10,8 +10,8 @@ import pytest
 import tuner
 from tuner.report import write_report
 from tuner.results.folder import amending_run, writing_run
-from tuner.storage import write_text
 from tuner.run_format import FORMAT
+from tuner.storage import write_text
 
 FOREST = {"iterations": 5, "numvars": 2, "lsize": 5}
 FORMAT_1 = Path(__file__).parents[1] / "format_1/run"
