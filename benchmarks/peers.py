@@ -12,7 +12,7 @@ import numpy as np
 
 ROOT = Path(__file__).parents[1]
 # These have no build for Python 3.15. `make peers` installs them from peers-requirements.txt.
-ON_PYTHON_3_14 = ("oneDAL", "CatBoost", "onnxruntime")
+ON_PYTHON_3_14 = ("oneDAL", "CatBoost", "onnxruntime", "quantile-forest")
 
 
 def call[Result](library: str, function: Callable[..., Result], *arguments: object) -> Result:

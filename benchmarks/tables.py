@@ -86,6 +86,14 @@ def _synthetic(rows: int, columns: int, *, classes: bool, counts: bool = False) 
     return pd.DataFrame(x).add_prefix("x"), target > np.median(target) if classes else target, classes
 
 
+def _synthetic_spread(rows: int) -> Loaded:
+    """The noise is skewed, and its size follows one column that moves the mean and one that does not."""
+    random = np.random.default_rng(rows)
+    x = random.standard_normal((rows, 8))
+    noise = np.exp((x[:, 0] + x[:, 4]) / 2) * (random.gamma(4, 0.5, rows) - 2)
+    return pd.DataFrame(x).add_prefix("x"), 2 * x[:, 0] + np.sin(2 * x[:, 1]) + x[:, 2] * x[:, 3] + noise, False
+
+
 _HFLIGHTS_LEAKS = ("ArrTime", "ActualElapsedTime", "AirTime", "TaxiIn", "Cancelled", "CancellationCode", "Diverted")
 
 LOADERS: dict[str, Callable[[], Loaded]] = {
@@ -105,5 +113,6 @@ LOADERS: dict[str, Callable[[], Loaded]] = {
     "digits": partial(_bundled, "digits"),
     "synthetic_classes": partial(_synthetic, 1_100_000, 20, classes=True),
     "synthetic_regression": partial(_synthetic, 200_000, 8, classes=False),
+    "synthetic_spread": partial(_synthetic_spread, 20_000),
     "synthetic_counts": partial(_synthetic, 40_000, 200, classes=True, counts=True),
 }

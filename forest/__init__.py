@@ -30,6 +30,7 @@ lazy from forest.importance import (
     importance_terms,
     importances,
 )
+lazy from forest.intervals import PredictionIntervals
 lazy from forest.kernels.nodes import MAX_TREES
 lazy from forest.members import BoostedMember, ForestMember, LinearMember, Member, inverse_link
 lazy from forest.model import Model
@@ -65,6 +66,7 @@ __all__ = [
     "LinearMember",
     "Member",
     "Model",
+    "PredictionIntervals",
     "RandomForestClassifier",
     "RandomForestRegressor",
     "Schema",

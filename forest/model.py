@@ -11,6 +11,7 @@ import pandas as pd
 from forest import model_file
 from forest.calibration import Calibration, check_calibration
 from forest.frames import as_pandas
+from forest.intervals import PredictionIntervals, check_intervals
 from forest.members import ForestMember, LinearMember, Member, check_members
 from forest.sampling import leaf_draw
 from forest.schema import Schema
@@ -35,6 +36,8 @@ class Model:
         Any JSON, to be saved with the model.
     calibration : Calibration, optional
         Applied to the weighted sum of the members' probabilities.
+    intervals : PredictionIntervals, optional
+        What gives the predictions of a number their intervals.
     """
 
     members: tuple[Member, ...]
@@ -42,10 +45,12 @@ class Model:
     classes: tuple[str, ...] = ()
     metadata: dict[str, Any] = field(default_factory=dict)
     calibration: Calibration | None = None
+    intervals: PredictionIntervals | None = None
 
     def __post_init__(self) -> None:
         check_members(self.members, self.schema.level_counts, len(self.classes))
         check_calibration(self.calibration, len(self.classes))
+        check_intervals(self.intervals, self.schema.level_counts, len(self.classes))
 
     def predict(self, frame: pd.DataFrame, threads: int = 1) -> np.ndarray:
         """Score a table.
@@ -82,7 +87,7 @@ class Model:
         file : path or binary file
             A path is used as it is, with no suffix added.
         """
-        model_file.write(file, self.members, self.schema, self.classes, self.metadata, self.calibration)
+        model_file.write(file, self.members, self.schema, self.classes, self.metadata, self.calibration, self.intervals)
 
     @classmethod
     def load(cls, path: str | PathLike[str], threads: int = 1) -> Model:

@@ -10,6 +10,8 @@ are named "0.cuts" and so on:
     with a link    base
     linear         the arrays of `LinearMember`
 
+Prediction intervals, if any, are "intervals.shares" and so on: the arrays of `PredictionIntervals` and of its booster.
+
 A split's weight and value follow from its leaves, so they are not stored. Kernels check no bounds, so `read` proves
 that every walk stays inside its tree and ends.
 """
@@ -29,6 +31,7 @@ import numpy as np
 from numpy.lib.npyio import NpzFile
 
 from forest.calibration import Calibration, check_calibration
+from forest.intervals import PredictionIntervals, spread_level_counts
 from forest.kernels.nodes import MAX_TREES, NODE
 from forest.members import BoostedMember, ForestMember, LinearMember, Member, check_members
 from forest.schema import Column, Schema
@@ -37,13 +40,16 @@ from forest.trees import Trees, level_starts, output_count
 
 FORMAT = 2
 _NODES_AT_A_TIME = 2**15  # checking fewer is mostly Python, and more would miss the cache
+_INTERVAL_DIMENSIONS = frozendict(shares=1, centres=1, quantiles=2, limits=1)
 # What zipfile, numpy, json and our own checks raise when the bytes are not what they should be.
 _DAMAGE = (
     *(BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError),
     *(SyntaxError, TokenError, MemoryError, OverflowError, LookupError, TypeError, ValueError),
 )
 
-type Contents = tuple[tuple[Member, ...], Schema, tuple[str, ...], dict[str, Any], Calibration | None]
+type Contents = tuple[
+    tuple[Member, ...], Schema, tuple[str, ...], dict[str, Any], Calibration | None, PredictionIntervals | None
+]
 
 
 def write(
@@ -53,6 +59,7 @@ def write(
     classes: tuple[str, ...],
     metadata: dict[str, Any],
     calibration: Calibration | None,
+    intervals: PredictionIntervals | None,
 ) -> None:
     header = {
         "format": FORMAT,
@@ -65,6 +72,9 @@ def write(
     arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
     for index, member in enumerate(members):
         arrays |= {f"{index}.{name}": array for name, array in _arrays(member).items()}
+    if intervals:
+        own = _arrays(intervals.spread) | {name: getattr(intervals, name) for name in _INTERVAL_DIMENSIONS}
+        arrays |= {f"intervals.{name}": array for name, array in own.items()}
     with open(file, "wb") if isinstance(file, str | PathLike) else nullcontext(file) as stream:
         np.savez(stream, allow_pickle=False, **arrays)
 
@@ -161,7 +171,15 @@ def _contents(header: dict[str, Any], arrays: Mapping[str, Any], threads: int) -
     check_members(members, schema.level_counts, len(classes))
     calibration = _calibration(fields) if (fields := header.get("calibration")) else None
     check_calibration(calibration, len(classes))
-    return members, schema, classes, metadata, calibration
+    intervals = _intervals(arrays, schema.level_counts) if "intervals.shares" in arrays and not classes else None
+    return members, schema, classes, metadata, calibration, intervals
+
+
+def _intervals(arrays: Mapping[str, Any], level_counts: np.ndarray) -> PredictionIntervals:
+    own = _Arrays(arrays, "intervals.")
+    trees = _trees(own, spread_level_counts(level_counts), 1, (-np.inf, np.inf), threads=1)
+    tables = {name: own.floats(name, dimensions) for name, dimensions in _INTERVAL_DIMENSIONS.items()}
+    return PredictionIntervals(BoostedMember(trees, base=own.floats("base", 1), link="log"), **tables)
 
 
 def _calibration(fields: dict[str, Any]) -> Calibration:

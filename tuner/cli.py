@@ -147,6 +147,7 @@ def predict(
     run: RunFolder,
     data: Data,
     out: OutTable,
+    interval: Annotated[float | None, typer.Option(metavar="LEVEL", help="Add low and high, such as at 0.9.")] = None,
     reasons: Annotated[int | None, typer.Option(metavar="K", help="Add each row's K largest effects.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Refuse rows unlike those trained on.")] = False,
     jobs: Jobs = None,
@@ -155,7 +156,9 @@ def predict(
     quiet: Quiet = False,
 ) -> None:
     """Score new rows with a run's model."""
-    summary = predict_file(run, data, out, strict=strict, overwrite=overwrite, jobs=jobs, quiet=quiet, reasons=reasons)
+    summary = predict_file(
+        run, data, out, strict=strict, overwrite=overwrite, jobs=jobs, quiet=quiet, reasons=reasons, interval=interval
+    )
     say(json.dumps(summary.as_dict(), indent=2) if as_json else summary, sys.stdout)
 
 

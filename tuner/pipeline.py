@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ import pyarrow
 
 from forest import Model
 from tuner.config import Config
+from tuner.conformal import fit_intervals
 from tuner.errors import UserError
-from tuner.evaluation import LaterRows, cross_validate, data_warnings, evaluate, score_warnings
+from tuner.evaluation import LaterRows, cross_validate, data_warnings, evaluate, interval_coverage, score_warnings
 from tuner.execution import Checkpoints, Clock, MemoryBudget, Progress, Resources, TimeBudget, Workers
 from tuner.execution.checkpoints import CHECKPOINTS_NAME
 from tuner.execution.machine import thread_count
@@ -129,8 +131,12 @@ def _tune(
             notes=[*(note for fit in fits for note in fit.notes), *resources.notes],
         )
         summary = summarise(findings)
+    with timing("intervals"):
+        intervals = fit_intervals(problem, models.blend, threads)
+        summary |= interval_coverage(evaluation, models, intervals, threads)
     with timing("refit"):
         model = saved_model(table, problem, models.chosen, config.final.rows == "all", threads)
+        model = replace(model, intervals=intervals and intervals.recoded(problem.schema, model.schema))
 
     with timing("save"), stage("Writing the run folder"):
         files.write_config(staging, config, resources.pinned, folder)

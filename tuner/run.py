@@ -179,7 +179,13 @@ class Run:
         return load_model(self.folder)
 
     def predict(
-        self, frame: pd.DataFrame | File, strict: bool = False, jobs: int | None = None, *, reasons: int | None = None
+        self,
+        frame: pd.DataFrame | File,
+        strict: bool = False,
+        jobs: int | None = None,
+        *,
+        interval: float | None = None,
+        reasons: int | None = None,
     ) -> pd.DataFrame:
         """Score new rows with the saved model.
 
@@ -191,6 +197,8 @@ class Run:
             Refuse rows unlike those trained on, in place of flagging them.
         jobs : int, optional
             Threads; by default every core.
+        interval : float, optional
+            For a number: add `low` and `high`, which hold this share of actual values, such as 0.9.
         reasons : int, optional
             Add so many of the columns that moved each prediction most, with their values and effects.
 
@@ -199,7 +207,9 @@ class Run:
         DataFrame
             The columns that `tuner predict` writes. ``attrs["summary"]`` is what it prints.
         """
-        return predict_frame(self.model, _path_or_frame(frame), strict=strict, jobs=jobs, reasons=reasons)
+        return predict_frame(
+            self.model, _path_or_frame(frame), strict=strict, jobs=jobs, reasons=reasons, interval=interval
+        )
 
     def explain(self, frame: pd.DataFrame | File, jobs: int | None = None) -> pd.DataFrame:
         """Divide each row's prediction among the predictors, by their SHAP values.

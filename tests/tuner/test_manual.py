@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -20,12 +21,28 @@ def test_a_pages_examples_run_in_order(page, written, no_report, noisy_table, tm
     credit = noisy_table(200, 2).set_axis(["PAY_0", "LIMIT_BAL", "default payment next month"], axis=1)
     credit.assign(ID=range(1, 201), EDUCATION=codes[0], MARRIAGE=codes[1]).to_csv("credit_default.csv", index=False)
 
+    run_examples(page, "credit.yaml")
+    assert Path(written).exists()
+
+
+def test_the_house_prices_get_their_intervals(no_report, noisy_table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    houses = noisy_table(1500, 2, classes=False).rename_axis("PID")
+    houses["SalePrice"] = np.exp(12 + houses.pop("y") / 4).round()
+    houses[:1200].to_csv("houses.csv")
+    houses[1200:].drop(columns="SalePrice").to_csv("for_sale.csv")
+
+    run_examples("intervals.md", "houses.yaml")
+    found = pd.read_csv("valuations.csv", index_col="PID")
+    assert houses["SalePrice"][1200:].between(found["low"], found["high"]).mean() == pytest.approx(0.9, abs=0.05)
+
+
+def run_examples(page, config):
     for language, text in re.findall(r"```(\w+)\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL):
         if language == "yaml":
-            Path("credit.yaml").write_text(text)
+            Path(config).write_text(text)
         elif language == "python":
             exec(text, {})
         else:
             result = CliRunner().invoke(app, shlex.split(text.removeprefix("$ tuner")), catch_exceptions=False)
             assert result.exit_code == 0, result.stderr
-    assert Path(written).exists()

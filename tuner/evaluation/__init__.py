@@ -1,5 +1,6 @@
 """How good each model is on rows that it never saw, how sure that is, and the reasons to doubt it."""
 
+from tuner.evaluation.coverage import interval_coverage
 from tuner.evaluation.decisions import decision_summary
 from tuner.evaluation.doubts import data_warnings, score_warnings
 from tuner.evaluation.later_rows import LaterRows, LaterScore
@@ -16,6 +17,7 @@ __all__ = [
     "data_warnings",
     "decision_summary",
     "evaluate",
+    "interval_coverage",
     "score_warnings",
     "subgroup_table",
 ]

@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 
 from tuner.config import Config
+from tuner.conformal import fit_intervals
 from tuner.errors import TooLittleData
+from tuner.evaluation.coverage import bounds_for
 from tuner.evaluation.scores import ScoredRows
 from tuner.execution import Resources
 from tuner.execution.resuming import remember
@@ -45,13 +47,14 @@ def cross_validate(table: Table, problem: Problem, config: Config, resources: Re
     predictions = {model: np.concatenate([each[model] for each in found])[order] for model in found[0]}
     sample = problem.whole.cross_validated(fold[order].reshape(repeats, -1))
     sample = replace(sample, class_weights=predictions.pop("class_weights"))
-    return ScoredRows(rows[order], sample, predictions, {"repeat": repeat + 1, "fold": fold[order] + 1})
+    bounds = predictions.pop("bounds")
+    return ScoredRows(rows[order], sample, predictions, {"repeat": repeat + 1, "fold": fold[order] + 1}, bounds)
 
 
 def _search_each(
     plans: list[Plan], table: Table, problem: Problem, config: Config, resources: Resources
 ) -> list[dict[str, np.ndarray]]:
-    """Each plan's predictions for its test rows, by model, and the `class_weights` that it chose for them.
+    """Each plan's predictions for its test rows, by model, their `bounds`, and the `class_weights` that it chose.
 
     Sizes are as the budgets cut the main search's.
     """
@@ -64,6 +67,8 @@ def _search_each(
         models = fit_models(inner, config, resources.for_inner_search())
         class_weights = models.problem.task.class_weights or np.ones(problem.task.n_classes)
         held_out = {model: predictions[plan.test] for model, predictions in models.predictions.items()}
+        intervals = fit_intervals(inner, models.blend, resources.threads)
+        held_out["bounds"] = bounds_for(plan.test, models, intervals, resources.threads)
         return held_out | {"class_weights": np.tile(class_weights, (plan.test.sum(), 1))}
 
     found = []

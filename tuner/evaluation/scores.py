@@ -18,6 +18,7 @@ class ScoredRows:
     sample: Sample
     predictions: Mapping[str, np.ndarray]  # by model, for those rows
     folds: Mapping[str, np.ndarray] = frozendict()  # of a cross-validation: each row's repeat and fold, from 1
+    bounds: np.ndarray | None = None  # of outer folds: the ends of each row's prediction interval
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,10 +40,11 @@ def predict_file(
     jobs: int | None = None,
     quiet: bool = False,
     reasons: int | None = None,
+    interval: float | None = None,
 ) -> ScoringSummary:
     """Write one row to `out` for each row of `data`. On any failure `out` stays as it was."""
     with output_table(data, out, overwrite) as append, Progress(quiet) as progress:
-        scorer = ChunkScorer(load_model(run_folder, jobs), strict, jobs, reasons)
+        scorer = ChunkScorer(load_model(run_folder, jobs), strict, jobs, reasons, interval)
         with progress.stage("Scoring", unit="rows") as advance:
             for chunk in read_by_recipe(scorer.recipe, data, as_written=reasons is not None):
                 append(scorer.score(chunk, advance))
@@ -82,13 +83,18 @@ def _are_flags(classes: tuple[str, ...]) -> bool:
 
 
 def predict_frame(
-    model: Model, frame: pd.DataFrame | Path, strict: bool = False, jobs: int | None = None, reasons: int | None = None
+    model: Model,
+    frame: pd.DataFrame | Path,
+    strict: bool = False,
+    jobs: int | None = None,
+    reasons: int | None = None,
+    interval: float | None = None,
 ) -> pd.DataFrame:
     """The same columns as a frame with the index of `frame`, if that is not a file.
 
     Its `attrs["summary"]` is what the command prints.
     """
-    scorer = ChunkScorer(model, strict, jobs, reasons)
+    scorer = ChunkScorer(model, strict, jobs, reasons, interval)
     parts = [scorer.score(chunk) for chunk in read_by_recipe(scorer.recipe, frame, as_written=reasons is not None)]
     result = joined_frame(parts, frame).astype({"flags": "str"})
     if _are_flags(model.classes):

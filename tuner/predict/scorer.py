@@ -11,6 +11,7 @@ from tuner.errors import UserError, listed
 from tuner.execution.machine import thread_count
 from tuner.execution.progress import Advance
 from tuner.predict.flags import Flagger
+from tuner.predict.intervals import check_interval, interval_columns
 from tuner.predict.profile import TrainingProfile
 from tuner.predict.shift import ShiftCounter
 from tuner.predict.summary import ScoringSummary
@@ -26,9 +27,13 @@ ROW_TREES_WORTH_THREADS = 200_000
 class ChunkScorer:
     """Scores one table, a chunk at a time. A row's output depends on that row alone; only the summary adds up."""
 
-    def __init__(self, model: Model, strict: bool, jobs: int | None, reasons: int | None = None) -> None:
+    def __init__(
+        self, model: Model, strict: bool, jobs: int | None, reasons: int | None = None, interval: float | None = None
+    ) -> None:
+        if interval is not None:
+            check_interval(model, interval)
         self.recipe: dict[str, Any] = model.metadata["table"]
-        self._model, self._strict, self._jobs = model, strict, jobs
+        self._model, self._strict, self._jobs, self._interval = model, strict, jobs, interval
         class_weights = model.metadata.get("class_weights", ())
         self._task = task_of(
             model.classes, self.recipe["event"], class_weights=class_weights, costs=model.metadata.get("costs")
@@ -48,7 +53,8 @@ class ChunkScorer:
         if self._strict and self._flagger.rows_flagged:
             raise self._refusal(chunk.row_numbers[flags != ""])
         small = len(chunk) * self._model.n_trees < ROW_TREES_WORTH_THREADS and self._jobs is None
-        predictions = self._model.predict_matrix(values, 1 if small else thread_count(self._jobs))
+        threads = 1 if small else thread_count(self._jobs)
+        predictions = self._model.predict_matrix(values, threads)
         self._rows += len(chunk)
         self._notes = chunk.notes
         self._shift.add(values)
@@ -57,6 +63,9 @@ class ChunkScorer:
             self._scores.add(chunk, predictions)
 
         outputs = self._outputs(predictions)
+        if self._interval and self._model.intervals:
+            bounds = self._model.intervals.bounds(values, predictions, self._interval, threads)
+            outputs |= interval_columns(bounds, INVERSES.get(self.recipe["transform"]))
         if self._reasons:  # they take nearly all the time, so they show the progress
             outputs |= self._reasons.columns(chunk, values, thread_count(self._jobs), advance)
         elif advance:

@@ -6,6 +6,7 @@ from tuner.report.sections.classification import classification
 from tuner.report.sections.data import data
 from tuner.report.sections.effects import effects
 from tuner.report.sections.importance import importance
+from tuner.report.sections.intervals import intervals
 from tuner.report.sections.models import models
 from tuner.report.sections.periods import periods
 from tuner.report.sections.regression import regression
@@ -15,7 +16,20 @@ from tuner.report.sections.tree import tree
 from tuner.report.sections.tuning import tuning
 
 # In the page's order. To add one, write a function from a run folder to a `PageSection`, and list it here.
-SECTIONS = (tuning, importance, models, periods, scores, classification, regression, effects, tree, data, reproduce)
+SECTIONS = (
+    tuning,
+    importance,
+    models,
+    periods,
+    scores,
+    classification,
+    regression,
+    intervals,
+    effects,
+    tree,
+    data,
+    reproduce,
+)
 
 
 def sections(run: RunFolder) -> list[PageSection]:

@@ -23,6 +23,7 @@ STAGES = {
     "boosting": "Boosting",
     "blend": "Choosing the blend",
     "outer": "Scoring, with any outer folds",
+    "intervals": "Prediction intervals",
     "refit": "Making the saved model",
     "baselines": "Baselines",
     "importance": "Importance",
