@@ -28,14 +28,15 @@ class TreeShap:
         trees.require_weights()
         self._trees, self._scale = trees, trees.target_scale / divisor
         self._largest = int(np.diff(trees.starts).max(initial=0))
+        firsts = np.unique(trees.starts[:-1] // _MOST_NODES, return_index=True)[1].tolist()
+        self._calls = [slice(*ends) for ends in pairwise([*firsts, len(trees)])]
         depths, predictors = np.zeros((2, len(trees)), np.int64)
-        survey = Survey(depths, predictors, np.zeros(trees.n_outputs), np.empty(self._largest, kernels.ORIGIN))
-        kernels.survey_trees(self._ensemble(range(len(trees))), survey)
-        self.expected = survey.expected * self._scale
+        total, origins = np.zeros(trees.n_outputs), np.empty(self._largest, kernels.ORIGIN)
+        for call in self._calls:
+            kernels.survey_trees(self._ensemble(call), Survey(depths[call], predictors[call], total, origins))
+        self.expected = total * self._scale
         self._levels = int(depths.max(initial=0)) + 1
         self._rules = _quadrature((predictors + 1) // 2)
-        firsts = np.unique(trees.starts[:-1] // _MOST_NODES, return_index=True)[1].tolist()
-        self._calls = [range(*ends) for ends in pairwise([*firsts, len(trees)])]
 
     @property
     def work(self) -> int:
@@ -53,7 +54,7 @@ class TreeShap:
         def fill(first: int) -> None:
             blocks, path = _blocks(values[first : first + size], trees), self._new_path()
             for call in self._calls:
-                rules = self._rules._replace(counts=self._rules.counts[call.start : call.stop])
+                rules = self._rules._replace(counts=self._rules.counts[call])
                 kernels.add_contributions(self._ensemble(call), rules, blocks, path)
             by_row = blocks.contributions.transpose(0, 3, 2, 1).reshape(-1, *result.shape[1:])
             result[first : first + size] = by_row[: blocks.n_rows] * self._scale
@@ -62,11 +63,11 @@ class TreeShap:
             pass
         return result
 
-    def _ensemble(self, block: range) -> Ensemble:
+    def _ensemble(self, block: slice) -> Ensemble:
         trees, weights = self._trees, self._trees.leaf_weights[:]
         weights.flags.writeable = False  # one type, so that the kernels compile once
-        subtrees = np.empty(self._largest, kernels.SUBTREE)
-        return Ensemble(routes_of(trees, block), weights, trees.n_outputs, float(trees.target_scale), subtrees)
+        routes, subtrees = routes_of(trees, range(len(trees))[block]), np.empty(self._largest, kernels.SUBTREE)
+        return Ensemble(routes, weights, trees.n_outputs, float(trees.target_scale), subtrees)
 
     def _new_path(self) -> Path:
         levels, width = self._levels, self._rules.width

@@ -17,7 +17,7 @@ from tuner.evaluation import LaterRows, cross_validate, data_warnings, evaluate,
 from tuner.execution import Checkpoints, Clock, MemoryBudget, Progress, Resources, TimeBudget, Workers
 from tuner.execution.checkpoints import CHECKPOINTS_NAME
 from tuner.execution.machine import thread_count
-from tuner.explain import describe_model, measure_importance
+from tuner.explain import describe_model, measure_importance, sample_contributions
 from tuner.learners import LEARNERS, ForestFit
 from tuner.modelling import fit_models
 from tuner.problem import Problem
@@ -114,9 +114,11 @@ def _tune(
         with timing("later_rows"):
             later_score = later_rows.score(models, evaluation, config, resources)
         warnings += later_score.warnings
+    scored = Model(models.chosen.members, problem.schema, table.task.classes, calibration=models.chosen.calibration)
+    with timing("contributions"), stage("Explaining a sample of rows"):
+        contributions = sample_contributions(table, problem, scored, threads)
     with timing("diagnostics"):
         warnings += score_warnings(evaluation, table.row_numbers, problem.plan)
-        scored = Model(models.chosen.members, problem.schema, table.task.classes, calibration=models.chosen.calibration)
         findings = Findings(
             config=config,
             table=table,
@@ -125,7 +127,8 @@ def _tune(
             models=models,
             evaluation=evaluation,
             later_rows=later_score,
-            importance=importance,
+            importance=importance.assign(shap=contributions.importance),
+            contributions=contributions.details,
             description=describe_model(problem, scored, importance, column_profiles, table.charted, threads),
             warnings=[*warnings, *(w for fit in fits for w in fit.warnings)],
             notes=[*(note for fit in fits for note in fit.notes), *resources.notes],

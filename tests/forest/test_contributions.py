@@ -119,7 +119,7 @@ def test_targets_of_any_size_add_up(scale):
 
 
 @pytest.mark.parametrize("link", LINKS)
-def test_a_blend_adds_up_with_the_same_bits_in_any_batch_and_after_saving(link, tmp_path):
+def test_a_blend_adds_up_with_the_same_bits_in_any_batch_and_after_saving(link, tmp_path, monkeypatch):
     model, values = blend(link), np.vstack([odd_rows(), mixed_table(0, rows=3000, seed=1).values])
     explainer = Explainer(model.members)
     whole = explainer.contributions(values)
@@ -128,8 +128,11 @@ def test_a_blend_adds_up_with_the_same_bits_in_any_batch_and_after_saving(link, 
     assert_array_equal([explainer.contributions(values[[row]])[0] for row in range(70)], whole[:70])
     assert explainer.contributions(values[:0]).shape == (0, *whole.shape[1:])
     model.save(tmp_path / "model.npz")
+    monkeypatch.setattr("forest.tree_shap._MOST_NODES", 40)
+    monkeypatch.setattr("forest.tree_shap._VISITS_FOR_A_THREAD", 1)
     loaded = Explainer(Model.load(tmp_path / "model.npz").members)
     assert_array_equal(loaded.contributions(np.asfortranarray(values), threads=3), whole)
+    assert_array_equal(loaded.base, explainer.base)
 
 
 @pytest.mark.parametrize("link", ["log", "logistic", "softmax"])

@@ -14,7 +14,10 @@ from tuner.cli import app
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize(("page", "written"), [("tutorial.md", "scores.csv"), ("commands.md", "reports")])
+@pytest.mark.parametrize(
+    ("page", "written"),
+    [("tutorial.md", "scores.csv"), ("commands.md", "reports"), ("explaining.md", "contributions.csv")],
+)
 def test_a_pages_examples_run_in_order(page, written, no_report, noisy_table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     codes = np.random.default_rng(0).integers(1, 4, (2, 200))

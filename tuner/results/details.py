@@ -27,6 +27,7 @@ def gather_details(findings: Findings) -> dict[str, Any]:
         **findings.evaluation.details(),
         **{key: value for fit in findings.models.fits for key, value in fit.details.items()},
         "choices": findings.models.choices(),
+        "contributions": findings.contributions,
         **findings.description,
         "importance": {"floor": config.report.importance_floor, **findings.description["importance"]},
     }

@@ -23,6 +23,7 @@ class Findings:
     models: Models
     evaluation: Evaluation
     importance: pd.DataFrame  # a row for each of `problem.sources`
+    contributions: Mapping[str, Any]  # of the predictors to a sample of predictions
     later_rows: LaterScore | None
     description: Mapping[str, Any]  # of what the model does
     warnings: Sequence[RunWarning]

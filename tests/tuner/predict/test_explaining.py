@@ -138,7 +138,7 @@ def test_the_commands_write_the_same_in_chunks_and_keep_text_as_text(runs, tmp_p
     assert '"\'=region","\'=1+1"' in (tmp_path / "s.csv").read_text()
     assert_frame_equal(pd.read_parquet(tmp_path / "s.parquet"), scores, check_exact=True)
     header, *rows = (
-        CalamineWorkbook.from_path(tmp_path / "s.xlsx", load_merged_cells=False).get_sheet_by_index(0).to_python()
+        CalamineWorkbook.from_path(tmp_path / "s.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
     )
     assert [row[header.index("reason_1_value")] for row in rows] == scores["reason_1_value"].fillna("").tolist()
 

@@ -3,6 +3,7 @@
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import PageSection
 from tuner.report.sections.classification import classification
+from tuner.report.sections.contributions import contributions
 from tuner.report.sections.data import data
 from tuner.report.sections.effects import effects
 from tuner.report.sections.importance import importance
@@ -26,6 +27,7 @@ SECTIONS = (
     regression,
     intervals,
     effects,
+    contributions,
     tree,
     data,
     reproduce,
