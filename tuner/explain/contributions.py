@@ -24,7 +24,7 @@ class Contributions(NamedTuple):
 
 
 def sample_contributions(table: Table, problem: Problem, model: Model, threads: int) -> Contributions:
-    explainer = ColumnExplainer(model, problem.sources, problem.task.event)
+    explainer = ColumnExplainer(model, problem.sources, problem.task)
     rows = _sample(problem, explainer.work)
     explanation = explainer.explain(problem.dataset.values[rows], threads)
     shares = problem.whole.take(rows).row_shares

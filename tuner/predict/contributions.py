@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from forest import Explainer, Model, choose_class
+from forest import Explainer, Model
 from tuner.errors import UserError
 from tuner.execution.progress import Advance
+from tuner.predict.saved_task import saved_task
 from tuner.sources import Sources
 from tuner.table.recipe import indicator_names
+from tuner.task import Task
 
 _MOST_ROWS, _MOST_NUMBERS = 4096, 2**21  # at a time, so that progress shows and many classes fit in memory
 
@@ -28,13 +30,13 @@ class Explanation(NamedTuple):
 
 
 class ColumnExplainer:
-    def __init__(self, model: Model, sources: Sources, event: int | None) -> None:
+    def __init__(self, model: Model, sources: Sources, task: Task) -> None:
         try:
             self._explainer = Explainer(model.members, model.calibration)
         except ValueError as error:
             raise UserError(f"The predictions cannot be explained. {error}") from error
         self.names, self.work = sources.names, self._explainer.work
-        self._model, self._event = model, event
+        self._model, self._task = model, task
         self._order = np.argsort(sources.of_predictor, kind="stable")
         self._starts = np.searchsorted(sources.of_predictor[self._order], np.arange(len(sources)))
 
@@ -45,12 +47,14 @@ class ColumnExplainer:
         drawn_from = {name: part["source"] for name, part in recipe.get("calendar", {}).items()}
         for column, levels in recipe["indicators"].items():
             drawn_from |= dict.fromkeys(indicator_names(column, levels), column)
-        return cls(model, Sources.of(model.schema.names, drawn_from), recipe["event"])
+        return cls(model, Sources.of(model.schema.names, drawn_from), saved_task(model))
 
     def explain(self, values: np.ndarray, threads: int, advance: Advance | None = None) -> Explanation:
         rows, n_classes = len(values), len(self._model.classes)
-        predicted = choose_class(self._model.predict_matrix(values, threads)) if n_classes > 2 else None
-        output = np.full(rows, self._event or 0) if predicted is None else predicted
+        predicted = None
+        if n_classes > 2:
+            predicted = self._task.predicted_classes(self._model.predict_matrix(values, threads))
+        output = np.full(rows, self._task.event or 0) if predicted is None else predicted
         effects = np.empty((rows, len(self.names)))
         step = min(_MOST_ROWS, 1 + _MOST_NUMBERS // (values.shape[1] * max(n_classes, 1)))
         for first in range(0, rows, step):

@@ -13,10 +13,10 @@ from tuner.execution.progress import Advance
 from tuner.predict.flags import Flagger
 from tuner.predict.intervals import check_interval, interval_columns
 from tuner.predict.profile import TrainingProfile
+from tuner.predict.saved_task import saved_task
 from tuner.predict.shift import ShiftCounter
 from tuner.predict.summary import ScoringSummary
 from tuner.table import Chunk
-from tuner.task import task_of
 lazy from tuner.predict.reasons import Reasons
 lazy from tuner.predict.running_scores import RunningScores
 
@@ -34,10 +34,7 @@ class ChunkScorer:
             check_interval(model, interval)
         self.recipe: dict[str, Any] = model.metadata["table"]
         self._model, self._strict, self._jobs, self._interval = model, strict, jobs, interval
-        class_weights = model.metadata.get("class_weights", ())
-        self._task = task_of(
-            model.classes, self.recipe["event"], class_weights=class_weights, costs=model.metadata.get("costs")
-        )
+        self._task = saved_task(model)
         profile = TrainingProfile.from_json(model.metadata["profile"])
         self._profile = profile.allowing_for_time(model.schema.names, self.recipe)
         self._flagger = Flagger(model.schema, self._profile)

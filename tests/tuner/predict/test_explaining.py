@@ -15,7 +15,7 @@ import tuner
 from forest import Explainer
 from tuner.cli import app
 from tuner.errors import UserError
-from tuner.predict.explaining import explain_frame
+from tuner.predict import explain_frame, predict_frame
 from tuner.storage import read_table
 
 ROWS = 300
@@ -170,6 +170,14 @@ def test_classes_of_two_give_opposite_effects(runs):
     model, frame = runs["two"].model, customers()[0]
     other = replace(model, metadata=model.metadata | {"table": model.metadata["table"] | {"event": 1}})
     assert_allclose(explain_frame(other, frame)["age"], -explain_frame(model, frame)["age"], atol=1e-14)
+
+
+def test_the_class_explained_is_the_one_that_class_weights_predict(runs):
+    model, frame = runs["three"].model, customers()[0]
+    weighted = replace(model, metadata=model.metadata | {"class_weights": [1.0, 1.0, 50.0]})
+    classes = explain_frame(weighted, frame)["class"]
+    assert classes.tolist() == predict_frame(weighted, frame)["prediction"].tolist()
+    assert (classes != explain_frame(model, frame)["class"]).any()
 
 
 def test_a_run_of_format_1_must_be_tuned_again():
