@@ -40,6 +40,18 @@ def test_the_house_prices_get_their_intervals(no_report, noisy_table, tmp_path, 
     assert houses["SalePrice"][1200:].between(found["low"], found["high"]).mean() == pytest.approx(0.9, abs=0.05)
 
 
+def test_from_costs_to_decisions_with_reasons(no_report, noisy_table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    credit = noisy_table(1000, 3).set_axis(["PAY_0", "LIMIT_BAL", "AGE", "default payment next month"], axis=1)
+    credit.assign(ID=range(1, 1001), SEX=[1, 2] * 500).to_csv("credit_default.csv", index=False)
+    run_examples("decisions.md", "credit.yaml")
+    decisions = pd.read_csv("decisions.csv")
+    assert decisions["ID"].tolist() == list(range(1, 1001))
+    assert (decisions["prediction"] == "yes").equals(decisions["p_yes"] >= 1 / 6)
+    assert decisions["reason_1"].mode()[0] == "PAY_0"
+    assert pd.read_csv("calls/subgroups.csv")["column"].tolist() == ["SEX"] * 2 + ["LIMIT_BAL"] * 5
+
+
 def run_examples(page, config):
     for language, text in re.findall(r"```(\w+)\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL):
         if language == "yaml":

@@ -3,6 +3,7 @@
 from html import escape
 from pathlib import Path
 
+from tuner.presentation.decision import flagging, purpose, result
 from tuner.presentation.fitness import fitness
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.gains import chosen_model, gain
@@ -35,6 +36,9 @@ def _lines(run: RunFolder, report: Path) -> list[tuple[str, str]]:
     ]
     if later := summary.get("later_rows"):
         lines.append(("On later rows", f"{_with_interval(later)} on the latest by {quote(str(later['column']))}"))
+    if run.decision:
+        lines.append(("Decision", f"flag {flagging(run)}, {purpose(run)}"))
+        lines.append(("It comes to", result(run)))
     lines += _steps(run)
     for model in (model for model in ("linear", "naive", "constant") if model in run.rivals):
         relation = RELATIONS.get(run.outcome_against(model))

@@ -5,6 +5,7 @@ from tuner.presentation.page import PageSection
 from tuner.report.sections.classification import classification
 from tuner.report.sections.contributions import contributions
 from tuner.report.sections.data import data
+from tuner.report.sections.decision import decision
 from tuner.report.sections.effects import effects
 from tuner.report.sections.importance import importance
 from tuner.report.sections.intervals import intervals
@@ -13,6 +14,7 @@ from tuner.report.sections.periods import periods
 from tuner.report.sections.regression import regression
 from tuner.report.sections.reproduce import reproduce
 from tuner.report.sections.scores import scores
+from tuner.report.sections.subgroups import subgroups
 from tuner.report.sections.tree import tree
 from tuner.report.sections.tuning import tuning
 
@@ -26,6 +28,8 @@ SECTIONS = (
     classification,
     regression,
     intervals,
+    decision,
+    subgroups,
     effects,
     contributions,
     tree,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tuner.metrics import METRICS
+from tuner.presentation.decision import calibrated
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import Block, PageSection, TextTable
 from tuner.presentation.wording import count, names, quote, sentences, shorten
@@ -196,7 +197,7 @@ def _calibration(run: RunFolder) -> Chart:
     limits = (0.0, min(1.0, 1.25 * numbers.drop(columns="rows").max(axis=None)) or 1.0)
     series.insert(0, Series("Perfect", "dashed", GREY, limits, limits))
     plot = XYPlot(Axis(labels[0], limits, percent=True), Axis(labels[1], limits, percent=True), series, x)
-    return Chart("calibration", "Calibration", reading, numbers, plot)
+    return Chart("calibration", "Calibration", sentences(reading, calibrated(run)), numbers, plot)
 
 
 def _thresholds(run: RunFolder, ranking: counting.Ranking) -> TextTable:
