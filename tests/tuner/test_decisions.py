@@ -73,6 +73,17 @@ def test_costs_allow_for_probabilities_that_were_left_uncalibrated():
     assert decided(sample, probabilities, unapplied, costs=COSTS).threshold == pytest.approx(1 / 3, abs=0.02)
 
 
+def test_the_costs_interval_covers_when_the_dear_mistake_is_rare():
+    task = task_of(2, costs={"false_positive": 1, "false_negative": 30})
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(300):
+        outcome = random.choice(3, 200, p=[0.695, 0.3, 0.005])  # passed, a false alarm, a miss
+        sample, flags = Sample((outcome == 2).astype(int), task), np.eye(2)[(outcome == 1).astype(int)]
+        found = METRICS["cost"].estimate(sample, flags)
+        covered += found.low <= 0.3 + 30 * 0.005 <= found.high
+    assert covered >= 0.93 * 300
+
+
 def test_costs_decide_in_the_search_the_files_and_new_predictions(quick_tune, noisy_table):
     frame = noisy_table(600).assign(day=pd.date_range("2020-01-01", periods=600))
     keys = {"decision": {"costs": COSTS}, "tuning": {"metric": "cost"}, "final": {"calibrate": True}}

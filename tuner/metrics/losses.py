@@ -100,10 +100,12 @@ class Cost(MeanLoss):
         return task.costs is not None
 
     def from_losses(self, sample: Sample, losses: np.ndarray) -> Estimate:
-        """In units of the dearer mistake, so that the interval allows for one that has not turned up."""
+        """Where the dearer mistake has not turned up, allow for as many as so few rows could hide."""
         unit = self._dearest(sample)
         found = intervals.loss_estimate(sample, losses / unit, most=1.0)
-        return Estimate(sample.mean(losses), unit * found.low, unit * found.high)
+        hidden = 0.0 if losses.max() == unit else intervals.unseen_share(sample.effective_size)
+        high = float(np.minimum(found.value + np.hypot(found.high - found.value, hidden), 1.0))
+        return Estimate(sample.mean(losses), unit * found.low, unit * high)
 
     def _step(self, sample: Sample, predictions: np.ndarray) -> float:
         return self._dearest(sample) * sample.row_step

@@ -1,5 +1,8 @@
 """With a `decision`: the rule that the saved model applies, and what it comes to on the headline's rows."""
 
+from collections.abc import Callable
+from typing import Any
+
 from tuner.metrics import METRICS
 from tuner.presentation.decision import flagging, purpose
 from tuner.presentation.folder import RunFolder
@@ -20,6 +23,7 @@ def decision(run: RunFolder) -> PageSection | None:
 
 
 def _figures(run: RunFolder) -> TextTable:
+    lines: list[tuple[str, dict[str, Any], Callable[[float], str]]]
     lines = [(label, run.decision[key], percent) for key, label in RATES.items()]
     if "cost" in run.decision:
         lines.append((capital(METRICS["cost"].label), run.decision["cost"], METRICS["cost"].show))

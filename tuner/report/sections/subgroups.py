@@ -45,7 +45,12 @@ def _scores(run: RunFolder, stem: str, column: str, levels: pd.DataFrame) -> Cha
     reading = (
         f"It is {metric.show(overall)} on all rows, and clearly worse for {names(worse) if worse else 'no level'}."
     )
-    series = [Series("", "dots", BLUE, value, low=low, high=high), Series("All rows", "rule", GREY, [overall])]
+    series = [
+        Series("", "dots", BLUE, value.where(low.notna()), low=low, high=high),
+        Series("All rows", "rule", GREY, [overall]),
+    ]
+    if (unsure := value.where(low.isna())).notna().any():
+        series.append(Series("Too few to tell", "rings", GREY, unsure))
     plot = RowPlot(list(numbers["level"]), Axis(run.metric_label, percent=metric.is_share), series)
     return Chart(stem, f"{run.metric_label} by {shorten(column, 40)}", reading, numbers, plot)
 
