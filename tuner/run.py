@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from tuner.errors import UserError
 from tuner.run_format import read_json, run_file
@@ -17,6 +18,7 @@ lazy from tuner.estimator import TunedClassifier, TunedRegressor, estimator_of
 lazy from tuner.frozen import frozen_config
 lazy from tuner.pipeline import run_pipeline
 lazy from tuner.predict import explain_frame, load_model, predict_frame
+lazy from tuner.report import figure
 lazy from tuner.results.overview import as_html, as_text
 lazy from tuner.storage import read_table
 lazy from tuner.table import read_by_recipe
@@ -177,6 +179,21 @@ class Run:
     def model(self) -> Model:
         """The saved model."""
         return load_model(self.folder)
+
+    def figure(self, name: str) -> Figure:
+        """Draw one of the report's charts, to restyle or save.
+
+        Parameters
+        ----------
+        name : str
+            The chart's name under ``figures/``, such as "numvars".
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new one at each call, which pyplot does not hold.
+        """
+        return figure(self.folder, name)
 
     def predict(
         self,

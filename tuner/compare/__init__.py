@@ -8,6 +8,7 @@ from tuner.compare.fairness import cautions, obstacle
 from tuner.compare.pairing import Unpaired, pair_held_out, pair_on_file
 from tuner.compare.verdict import no_verdict, paired_verdict
 from tuner.presentation.folder import RunFolder
+from tuner.presentation.gains import predicted
 
 __all__ = ["Comparison", "compare"]
 
@@ -25,7 +26,7 @@ def compare(run_a: Path, run_b: Path, data: Path | None = None) -> Comparison:
     sections = [
         make(a, b) for make in (score_section, choice_section, config_section, data_section, importance_section)
     ]
-    return Comparison(_labels(a.path, b.path), verdict, sections)
+    return Comparison(_labels(a.path, b.path), (a.path, b.path), (predicted(a), predicted(b)), verdict, sections)
 
 
 def _labels(a: Path, b: Path) -> tuple[str, str]:

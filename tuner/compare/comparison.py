@@ -1,9 +1,11 @@
 """A finished comparison, as terminal text or as one offline page."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
+from urllib.parse import quote
 
 lazy from rich import box, table
 lazy from rich.console import Console
@@ -17,6 +19,8 @@ from tuner.storage import check_may_replace, write_text
 @dataclass(frozen=True)
 class Comparison:
     labels: tuple[str, str]
+    folders: tuple[Path, Path]
+    subjects: tuple[str, str]  # what each run predicts
     verdict: PairedVerdict
     sections: list[PageSection]
 
@@ -38,7 +42,9 @@ class Comparison:
             console.print("", grid)
 
         verdict = self.verdict
-        say(f"A: {self.labels[0]}", f"B: {self.labels[1]}", "", f"{verdict.answer}.", verdict.detail)
+        for letter, label, subject in zip("AB", self.labels, self.subjects, strict=True):
+            say(f"{letter}: {label}, which predicts {subject}")
+        say("", f"{verdict.answer}.", verdict.detail)
         for caution in verdict.cautions:
             say(f"Caution: {caution}")
         if verdict.table:
@@ -51,16 +57,26 @@ class Comparison:
                     show(block)
         return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
-    def html(self) -> str:
-        return render("tuner.compare", "compare.html.j2", **vars(self))
+    def html(self, folder: Path = Path()) -> str:
+        """The page, with links to the runs' reports that work from `folder`."""
+        links = [_link(run / "report.html", folder) for run in self.folders]
+        return render("tuner.compare", "compare.html.j2", links=links, **vars(self))
 
     def write_html(self, path: Path, overwrite: bool = False) -> Path:
         path = Path(path)
         if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
             raise UserError(f"--out must name an HTML file, such as comparison.html, not {path}.")
         check_may_replace(path, overwrite)
-        write_text(path, self.html())
+        write_text(path, self.html(path.parent))
         return path
+
+
+def _link(file: Path, folder: Path) -> str:
+    """Relative, so that it survives moving the page with the runs, unless they are on another drive."""
+    file, folder = file.resolve(), folder.resolve()
+    if file.anchor != folder.anchor:
+        return file.as_uri()
+    return quote(os.fsencode(file.relative_to(folder, walk_up=True).as_posix()))
 
 
 def _printable(text: str) -> str:

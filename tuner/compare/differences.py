@@ -22,6 +22,9 @@ def score_section(a: RunFolder, b: RunFolder) -> PageSection:
     first, second = _scores(a), _scores(b)
     rows = [[key, first.get(key, ABSENT), second.get(key, ABSENT)] for key in first | second]
     lead = "Each run's own figures. They may come from different rows, so a gap between them proves nothing."
+    scored = {name for run in (a, b) for name in run.details["intervals"]}
+    higher = [metric.label for name, metric in METRICS.items() if name in scored and metric.higher_is_better]
+    lead += f" Lower is better, except for {listing(higher)}."
     return PageSection("scores", "Scores", lead, [TextTable("", "", ["Figure", "A", "B"], rows, wide=True)])
 
 

@@ -102,6 +102,11 @@ class RunFolder:
             return "out-of-bag rows"
         return f"{self.search['folds']} folds" if self.search.get("folds") else "validation rows"
 
+    def show_apart(self, *figures: float) -> list[str]:
+        """Figures in the run's metric, with a digit or two more if that is what tells them apart."""
+        spellings = ([self.metric.show(figure, digits) for figure in figures] for digits in (3, 4, 5))
+        return max(spellings, key=lambda texts: len(set(texts)))
+
     def class_label(self, index: int) -> str:
         """A class in words that stand alone: a bare 1 or yes says nothing without the target's name."""
         return f"{shorten(self.summary['target'], 40)} = {shorten(self.classes[index], 40)}"

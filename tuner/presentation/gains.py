@@ -1,13 +1,26 @@
-"""What was chosen, and what each step on the way gained. The report and the terminal say it in the same words."""
+"""What is predicted, by which model, and what each step gained. Pages and the terminal say it in the same words."""
 
 from collections.abc import Mapping
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.outcome import outcome_of
+from tuner.presentation.wording import count, quote
 from tuner.words import is_defined, listing, percent
 
 KINDS = frozendict(forest="a random forest", boosting="gradient boosting", linear="a linear model")
 MEMBERS = frozendict(forest="forest", boosting="boosting", linear="linear model")
+
+
+def predicted(run: RunFolder) -> str:
+    """What is predicted, and from how many predictors."""
+    target = quote(run.summary["target"])
+    if run.event is not None:
+        what = f"whether {target} is {quote(run.classes[run.event])}"
+    elif run.classes:
+        what = f"{target}, one of {len(run.classes):,} classes,"
+    else:
+        what = {"log": f"the log of {target}", "log1p": f"the log of 1 + {target}"}.get(run.data["transform"], target)
+    return f"{what} from {count(len(run.summary['predictors']), 'predictor')}"
 
 
 def chosen_model(run: RunFolder) -> str:

@@ -1,15 +1,17 @@
 """What an HTML page is made of, and how its template is filled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+lazy import pandas as pd
 lazy from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 
 class Block:
     """A part of a section. Its template receives it as `block`."""
 
+    title: str
     template: ClassVar[str]
 
 
@@ -34,6 +36,7 @@ class Listing(Block):
     title: str
     code: str
     remarks: Sequence[str] = ()
+    is_prose: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class PageSection:
     lead: str
     blocks: Sequence[Block]
     remarks: Sequence[str] = ()
+    unfolded: int | None = None  # how many of the blocks show at first; by default all
+    files: Mapping[str, str | pd.DataFrame] = frozendict()  # that the section adds to the run folder, by name
 
 
 def render(package: str, template: str, **values: Any) -> str:

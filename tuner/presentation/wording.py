@@ -31,6 +31,12 @@ def digits_for(values: Iterable[Any], digits: int = 3) -> int:
     return min(15, max(digits, digits - 1 + math.floor(math.log10(max(map(abs, figures)) / spread))))
 
 
+def digits_apart(values: Iterable[float], digits: int = 3) -> int:
+    """The fewest significant digits, from `digits` on, that spell no two different values alike."""
+    distinct = set(values)
+    return next((n for n in range(digits, 17) if len({plain(value, n) for value in distinct}) == len(distinct)), 17)
+
+
 def count(amount: float, noun: str) -> str:
     plural = "es" if noun.endswith("ss") else "s"
     return f"{amount:,.0f} {noun}{'' if round(amount) == 1 else plural}"

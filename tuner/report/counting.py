@@ -45,6 +45,16 @@ class Ranking:
         """The result of flagging rows whose probability is at least each threshold."""
         return self._rows(np.searchsorted(-self._thresholds, -thresholds, side="right") - 1, thresholds)
 
+    def thresholds(self, most: int) -> np.ndarray:
+        """Every probability that a row has or, of more than `most`, that many spread along the curves."""
+        return (
+            self._thresholds[1:] if len(self._thresholds) <= most else self.curve(most - 1)["threshold"].to_numpy()[1:]
+        )
+
+    def reaching(self, recalls: np.ndarray) -> np.ndarray:
+        """The highest threshold that reaches each recall above 0."""
+        return self._thresholds[np.searchsorted(self._recall, recalls)]
+
     def curve(self, points: int) -> pd.DataFrame:
         """At most about `points` thresholds, evenly spaced along the ROC and precision-recall curves together."""
         moves = np.diff(self._recall) + np.diff(self._false_rate) + np.nan_to_num(np.abs(np.diff(self._precision)))
@@ -57,6 +67,10 @@ class Ranking:
         return pd.DataFrame(
             {
                 "threshold": thresholds,
+                "true_positives": hits,
+                "false_positives": alarms,
+                "false_negatives": self._hits[-1] - hits,
+                "true_negatives": self._alarms[-1] - alarms,
                 "flagged": (hits + alarms) / self._total,
                 "precision": self._precision[places],
                 "recall": self._recall[places],

@@ -28,6 +28,7 @@ NAIVE = {"Naive forecast": "The last known value, or that of the same season. A 
 CLASSIFICATION = {
     "Precision": "Of the rows that the model puts in a class, the share that belong there.",
     "Recall": "Of the rows that belong in a class, the share that the model finds.",
+    "Threshold": "The probability from which a row is flagged. Lowering it catches more, with more false alarms.",
     "False positive rate": "Of the rows outside a class, the share that are wrongly put in it.",
 }
 

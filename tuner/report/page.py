@@ -1,21 +1,25 @@
-"""Fills the HTML template. Jinja escapes every text; only the SVG, which is escaped already, goes in as is."""
+"""Fills the HTML template. Jinja escapes every text, but for our script and the SVG, which is escaped already."""
 
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.resources import files
+from urllib.parse import quote
 
-import pandas as pd
 from markupsafe import Markup
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import PageSection, render
-from tuner.presentation.wording import digits_for, plain, shorten
 from tuner.report.glossary import glossary
-from tuner.report.plots import Chart
+from tuner.report.numbers import as_texts
+from tuner.report.plots import DARK_COLOURS, Chart
 from tuner.report.verdict import Verdict
 lazy from tuner.report.drawing import Drawing
 
 # The page must stay under 2 MB, to go by email. Charts past this many bytes are left to figures/.
 CHART_BYTES = 1_400_000
-MOST_TABLE_ROWS = 150
 
 
 @dataclass(frozen=True)
@@ -24,48 +28,40 @@ class Inline:
 
     svg: Markup
     width: float
-    height: float
     header: list[str]
     rows: list[list[str]]
-    hover: list[tuple[list[float], str]]
+    regions: str  # in JSON, where each row is drawn
+    csv: str  # its file, as a data: address
 
     @property
     def size(self) -> int:
         """Roughly the bytes that it adds to the page."""
-        table = sum(len(text.encode()) + 9 for row in self.rows for text in row)
-        return len(self.svg.encode()) + table + sum(len(tip.encode()) + 80 for _, tip in self.hover)
+        table = sum(len(text.encode()) + 14 for row in self.rows for text in row)
+        return len(self.svg.encode()) + table + len(self.regions) + len(self.csv)
 
 
-def charts_in(verdict: Verdict, sections: list[PageSection]) -> list[Chart]:
-    blocks = [verdict.chart, *(block for section in sections for block in section.blocks)]
-    return [block for block in blocks if isinstance(block, Chart)]
+def inline(run: RunFolder, chart: Chart, drawing: Drawing, csv: bytes) -> Inline:
+    regions = json.dumps(drawing.hover, separators=(",", ":")) if drawing.hover else ""
+    address = f"data:text/csv;charset=utf-8,{quote(csv, safe=',')}"
+    return Inline(Markup(drawing.svg), drawing.width, *as_texts(run, chart), regions, address)
 
 
-def render_page(run: RunFolder, verdict: Verdict, sections: list[PageSection], drawings: dict[str, Drawing]) -> str:
-    inline, room = {}, CHART_BYTES
-    for chart in charts_in(verdict, sections):
-        shown = _inline(chart, drawings[chart.name])
-        if shown.size <= room:
-            inline[chart.name], room = shown, room - shown.size
+def render_page(run: RunFolder, verdict: Verdict, sections: list[PageSection], charts: Mapping[str, Inline]) -> str:
+    shown, room = {}, CHART_BYTES
+    for name, chart in charts.items():
+        if chart.size <= room:
+            shown[name], room = chart, room - chart.size
+    script = files("tuner.report").joinpath("templates/report.js").read_text(encoding="utf-8")
     return render(
         "tuner.report",
         "report.html.j2",
         verdict=verdict,
         sections=sections,
-        inline=inline,
+        inline=shown,
         glossary=glossary(run),
         version=run.details["versions"]["forest-tuner"],
+        dark_colours=DARK_COLOURS,
+        script=Markup(script),
+        # The page's policy lets this script run, and no other.
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-
-
-def _inline(chart: Chart, drawing: Drawing) -> Inline:
-    header = [shorten(name, 40) for name in chart.numbers.columns]
-    rows = [list(row) for row in zip(*(_texts(column) for _, column in chart.numbers.items()), strict=True)]
-    tips = ["\n".join(f"{name}: {text}" for name, text in zip(header[:10], row, strict=False) if text) for row in rows]
-    hover = list(zip(drawing.hover, tips, strict=True)) if drawing.hover else []
-    return Inline(Markup(drawing.svg), drawing.width, drawing.height, header, rows[:MOST_TABLE_ROWS], hover)
-
-
-def _texts(column: pd.Series) -> list[str]:
-    digits = digits_for(column, 4)
-    return ["" if pd.isna(value) else shorten(plain(value, digits), 200) for value in column]

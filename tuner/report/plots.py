@@ -12,6 +12,11 @@ from tuner.presentation.page import Block
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, RED, GREEN, PINK, SKY, AMBER = PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
 INK, GREY, PALE = "#1c2530", "#6b7683", "#c3cad2"
+TICK_INK, GRID = "#48525e", "#e6e9ed"
+# What the page's dark theme shows in place of each.
+DARK_COLOURS = frozendict(
+    {INK: "#e4e8ed", GREY: "#98a3b0", PALE: "#4d5763", TICK_INK: "#b4bdc8", GRID: "#2a313a", BLUE: "#3fa0dd"}
+)
 
 type Values = np.ndarray | pd.Series | Sequence[float]
 type Style = Literal["line", "dashed", "dots", "rings", "steps", "bars", "boxes", "rug", "rule", "level"]
@@ -107,3 +112,17 @@ class Chart(Block):
     reading: str  # what it shows in this run
     numbers: pd.DataFrame
     plot: Plot
+
+
+@dataclass(frozen=True)
+class Slider(Block):
+    """A few figures that follow a slider. The first is what it moves."""
+
+    template = "slider.html.j2"
+
+    name: str
+    title: str
+    reading: str
+    labels: Sequence[str]
+    stops: Sequence[Sequence[str]]  # at each of its places, a text for each label
+    start: int

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tuner.presentation.fitness import Fitness, fitness
 from tuner.presentation.folder import RunFolder
-from tuner.presentation.gains import chosen_model, gains
+from tuner.presentation.gains import chosen_model, gains, predicted
 from tuner.presentation.warnings import TitledWarning, minor_warnings, serious_warnings
 from tuner.presentation.wording import count, quote, sentences
 from tuner.report.axes import score_axis
@@ -58,18 +58,6 @@ def verdict(run: RunFolder) -> Verdict:
     )
 
 
-def predicted(run: RunFolder) -> str:
-    """What is predicted, and from how many predictors."""
-    target = quote(run.summary["target"])
-    if run.event is not None:
-        what = f"whether {target} is {quote(run.classes[run.event])}"
-    elif run.classes:
-        what = f"{target}, one of {len(run.classes):,} classes,"
-    else:
-        what = {"log": f"the log of {target}", "log1p": f"the log of 1 + {target}"}.get(run.data["transform"], target)
-    return f"{what} from {count(len(run.summary['predictors']), 'predictor')}"
-
-
 def _headlines(run: RunFolder) -> list[Headline]:
     def headline(question: str, estimate: Mapping[str, Any], is_approximate: bool = False) -> Headline:
         show, interval = run.metric.show, "No interval can be given"
@@ -101,8 +89,8 @@ def _all_models(run: RunFolder) -> Chart | None:
         for colour, rows in ((GREY, numbers.index > 0), (BLUE, numbers.index == 0))
     ]
     plot = RowPlot(list(numbers["model"]), score_axis(run), series, row_height=17)
-    reading = f"On {run.scored_rows}, with 95% intervals."
-    return Chart("models", "All the models", reading, numbers, plot)
+    reading = f"with 95% intervals, on {run.scored_rows}"
+    return Chart("models", "All models", reading, numbers, plot)
 
 
 def _meaning(run: RunFolder) -> str:

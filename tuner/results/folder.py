@@ -46,7 +46,7 @@ def check_may_write(folder: Path, identity: str, overwrite: bool, table: Path | 
     present = [name for name in (*run.files, *_FORMAT_1_FILES) if (folder / name).exists()]
     if table is not None and any(table.samefile(folder / name) for name in present):
         raise UserError(f"The run would write over its own table, {table}. Choose another folder with --out.")
-    _check_nothing_in_the_way(folder, run, (*_FORMAT_1_FILES, "selection.csv"))
+    _check_nothing_in_the_way(folder, run, (*_FORMAT_1_FILES, "selection.csv", "methods.md", "thresholds.csv"))
     if present and run.identity != identity and not overwrite:
         raise UserError(
             f"{folder} already holds a run of other data or settings, or by another version of forest-tuner or its "

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from PIL import Image
 
 from tuner.report.drawing.figures import figure_of
@@ -24,6 +25,7 @@ class Drawing:
 
     svg: str
     png: bytes
+    pdf: bytes
     width: float
     height: float
     hover: list[list[float]]  # left, top, width and height of the region of each row of the chart's table
@@ -35,7 +37,7 @@ def draw(plot: Plot, name: str) -> Drawing:
     figure = figure_of(plot)
     width, height = (figure.get_size_inches() * POINTS_PER_INCH).round(2).tolist()
     with house_style():
-        return Drawing(_svg(figure, name), _png(figure), width, height, _hover(plot, figure))
+        return Drawing(_svg(figure, name), _png(figure), _pdf(figure), width, height, _hover(plot, figure))
 
 
 def _svg(figure: Figure, name: str) -> str:
@@ -57,6 +59,12 @@ def _png(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
+def _pdf(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
+    return buffer.getvalue()
+
+
 def _hover(plot: Plot, figure: Figure) -> list[list[float]]:
     axes = figure.axes[0]
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
@@ -73,7 +81,9 @@ def _hover(plot: Plot, figure: Figure) -> list[list[float]]:
             boxes = np.broadcast_arrays(left, rows - 0.5, right, rows + 0.5)
         case Heatmap():
             boxes = plot.boxes
-        case XYPlot() | TreeNode():
+        case TreeNode():
+            boxes = tuple(np.array([node.get_bbox().extents for node in axes.patches if isinstance(node, Rectangle)]).T)
+        case XYPlot():
             return []
     pixels = axes.transData.transform(np.column_stack(boxes).reshape(-1, 2))
     pixels[:, 1] = figure.bbox.height - pixels[:, 1]

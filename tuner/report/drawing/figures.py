@@ -1,5 +1,6 @@
 """The four kinds of plot as matplotlib figures: marks on two axes, named rows, a heatmap and a tree."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,18 +21,18 @@ from tuner.report.drawing.style import (
     MARGIN,
     POINTS_PER_INCH,
     SMALL,
-    TICK_INK,
     WIDTH,
     families_for,
     fit,
     house_style,
-    printable,
     width,
+    wrap,
 )
 from tuner.report.drawing.units import in_handy_units
-from tuner.report.plots import GREY, INK, PALE, Axis, Heatmap, Plot, RowPlot, Series, TreeNode, Values, XYPlot
+from tuner.report.plots import GREY, INK, PALE, TICK_INK, Axis, Heatmap, Plot, RowPlot, Series, TreeNode, Values, XYPlot
 
 HEIGHT = 165.0
+NODE_LINE, NODE_PADDING, NODE_GAP = 11.0, 5.0, 7.0  # in a tree's boxes, and between them
 # One hue that darkens evenly, so it survives colour blindness and grey print.
 SHADES = ListedColormap(
     ["#eef4fa", "#dbe9f5", "#c3dbee", "#a5cae5", "#82b4d9", "#5d9bca", "#3a80b8", "#1f66a1", "#114e85", "#0a3866"]
@@ -154,7 +155,7 @@ def _draw_heatmap(figure: Figure, axes: Axes, plot: Heatmap) -> None:
             entries.append((_points(axes, series.x, series.y, "white", size, series.colour), series.label))
         else:
             entries.append((_marks(axes, series), series.label))
-    height = max(HEIGHT - LINE, 10.0 * min(30, len(plot.y.names)))
+    height = max(HEIGHT - LINE, (22.0 if plot.texts else 10.0) * min(30, len(plot.y.names)))
     frame(figure, plot.x, plot.y, height, add_legend(figure, entries) + LINE)
     if plot.y.names:
         axes.invert_yaxis()
@@ -162,10 +163,10 @@ def _draw_heatmap(figure: Figure, axes: Axes, plot: Heatmap) -> None:
         axes.grid(axis="y")
 
     room = axes.get_position().width * WIDTH / max(len(plot.x.names), 1)
-    size = 10.0 if room > 60 else 8.0
+    size = 10.0 if room > 60 else 8.0 if room > 30 else 7.0
     for text, x, y, shade in zip(plot.texts, plot.column, plot.row, shades, strict=False):
-        if width(text, size) < room:
-            axes.text(x, y, text, color=_ink_on(shade), size=size, ha="center", va="center_baseline")
+        if lines := [line for line in text.splitlines() if width(line, size) < room]:
+            axes.text(x, y, "\n".join(lines), color=_ink_on(shade), size=size, ha="center", va="center")
 
     meaning, pale, dark = plot.key
     length, end = 60.0, WIDTH - RIGHT - width(dark, SMALL) - MARGIN
@@ -179,20 +180,33 @@ def _draw_heatmap(figure: Figure, axes: Axes, plot: Heatmap) -> None:
 
 
 def _ink_on(shade: float) -> str:
-    return "white" if shade >= 0.6 else INK
+    return "white" if shade >= 0.6 else "#111820"  # not INK, which the dark theme turns pale
 
 
 def _draw_tree(figure: Figure, axes: Axes, root: TreeNode) -> None:
     """Left to right, which leaves each node room for a long name. The axes count points from the top left."""
-    pitch, box_height, gap, root_width = 36.0, 29.0, 18.0, 105.0
-    full_width, full_height = 2 * WIDTH + 20, _leaves(root) * pitch + 2 * MARGIN
+    full_width, gap, root_width = 2 * WIDTH + 20, 18.0, 105.0
     box_width = min(240.0, (full_width - 2 * MARGIN - root_width) / max(1, _depth(root)) - gap)
+
+    def lines(node: TreeNode) -> tuple[list[str], list[str]]:
+        """Those of its test, and those of its outcome."""
+        room = (root_width if node is root else box_width) - 2 * NODE_PADDING
+        test = wrap(f"{node.subject} {node.condition}", room, 4, bold=True)
+        return test, wrap(node.outcome, room, 3, size=8)
+
+    def height(node: TreeNode) -> float:
+        return NODE_LINE * sum(map(len, lines(node))) + 2 * NODE_PADDING
+
+    pitch = max(map(height, _nodes(root))) + NODE_GAP
+    full_height = _leaves(root) * pitch + 2 * MARGIN
     figure.set_size_inches(full_width / POINTS_PER_INCH, full_height / POINTS_PER_INCH)
     axes.set(xlim=(0, full_width), ylim=(full_height, 0))
     axes.set_axis_off()
 
     def place(node: TreeNode, left: float, top: float, room: float) -> float:
         """Draw the node and all below it, and return the height of its middle."""
+        box = Rectangle((left, 0), room, height(node), facecolor=SHADES(float(node.shade)))
+        axes.add_artist(box)  # before its children's, as in the chart's table
         middles = []
         for child in node.children:
             middles.append(place(child, left + room + gap, top, box_width))
@@ -201,18 +215,21 @@ def _draw_tree(figure: Figure, axes: Axes, root: TreeNode) -> None:
         for end in middles:
             across = left + room + np.array([0, gap / 2, gap / 2, gap])
             axes.plot(across, [middle, middle, end, end], color=GREY, linewidth=0.8)
-        axes.add_artist(
-            Rectangle((left, middle - box_height / 2), room, box_height, facecolor=SHADES(float(node.shade)))
-        )
-        # A long name gives way to its condition, down to a third of the room.
-        subject = fit(node.subject, max(room / 3, room - 15 - width(printable(node.condition), bold=True)), bold=True)
-        condition = fit(node.condition, room - 15 - width(subject, bold=True), bold=True)
-        ink = _ink_on(node.shade)
-        axes.text(left + 6, middle - 3, f"{subject} {condition}".strip(), color=ink, weight="bold")
-        axes.text(left + 6, middle + 9, fit(node.outcome, room - 12, 8), color=ink, size=8)
+        box.set_y(middle - box.get_height() / 2)
+        test, outcome = lines(node)
+        for index, line in enumerate([*test, *outcome]):
+            look: dict[str, Any] = {"weight": "bold"} if index < len(test) else {"size": 8}
+            y = box.get_y() + NODE_PADDING + NODE_LINE * (index + 0.75)
+            axes.text(left + NODE_PADDING, y, line, color=_ink_on(node.shade), **look)
         return middle
 
     place(root, MARGIN, MARGIN, root_width)
+
+
+def _nodes(node: TreeNode) -> Iterator[TreeNode]:
+    yield node
+    for child in node.children:
+        yield from _nodes(child)
 
 
 def _leaves(node: TreeNode) -> int:

@@ -1,6 +1,7 @@
 """The look of every figure, fonts for any script, and text cut to the room that it has."""
 
 import logging
+import textwrap
 import unicodedata
 import warnings
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.textpath import text_to_path
 
 from tuner.presentation.wording import shorten
-from tuner.report.plots import GREY, INK
+from tuner.report.plots import GREY, GRID, INK, TICK_INK
 
 POINTS_PER_INCH = 72  # every length here is in points
 WIDTH = 345.0  # two fit side by side on a desk, and one is still legible on a phone
@@ -23,7 +24,6 @@ SIZE, SMALL = 9.0, 8.5
 # The first three share their widths, so text measured in one fits when a browser shows another.
 SANS_SERIF = ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"]
 LONGEST = 120
-TICK_INK = "#48525e"
 STYLE = {
     "font.sans-serif": SANS_SERIF,
     "font.size": SIZE,
@@ -42,7 +42,7 @@ STYLE = {
     "axes.titley": 1.0,  # or each draw searches for a place for the title
     "axes.xmargin": 0.04,
     "axes.ymargin": 0.04,
-    "grid.color": "#e6e9ed",
+    "grid.color": GRID,
     "grid.linewidth": 0.6,
     "legend.borderaxespad": 0.2,
     "legend.columnspacing": 1.0,
@@ -50,6 +50,7 @@ STYLE = {
     "legend.frameon": False,
     "legend.handlelength": 1.5,
     "legend.handletextpad": 0.4,
+    "pdf.fonttype": 42,  # TrueType, as journals refuse the default, Type 3
     "xtick.color": GREY,
     "xtick.labelcolor": TICK_INK,
     "xtick.labelsize": SMALL,
@@ -99,6 +100,17 @@ def fit(text: str, room: float, size: float = SIZE, bold: bool = False) -> str:
     while len(fitted) > 3 and (taken := width(fitted, size, bold)) > room:
         fitted = shorten(text, max(3, min(len(fitted) - 1, int(len(fitted) * room / taken) + 1)))
     return fitted
+
+
+def wrap(text: str, room: float, most: int, size: float = SIZE, bold: bool = False) -> list[str]:
+    """Lines that fit the room. Only what overflows the last of `most` lines is cut."""
+    text = printable(text)
+    for length in range(min(len(text), LONGEST), 0, -1):
+        lines = textwrap.wrap(text, length)
+        if all(width(line, size, bold) <= room for line in lines[:most]):
+            rest = " ".join(lines[most - 1 :])
+            return [*lines[: most - 1], *[fit(rest, room, size, bold)] * bool(rest)]
+    return []
 
 
 @cache

@@ -15,6 +15,7 @@ from tuner.report.sections.regression import regression
 from tuner.report.sections.reproduce import reproduce
 from tuner.report.sections.scores import scores
 from tuner.report.sections.subgroups import subgroups
+from tuner.report.sections.thresholds import thresholds
 from tuner.report.sections.tree import tree
 from tuner.report.sections.tuning import tuning
 
@@ -22,6 +23,7 @@ from tuner.report.sections.tuning import tuning
 SECTIONS = (
     tuning,
     importance,
+    contributions,
     models,
     periods,
     scores,
@@ -29,9 +31,9 @@ SECTIONS = (
     regression,
     intervals,
     decision,
+    thresholds,
     subgroups,
     effects,
-    contributions,
     tree,
     data,
     reproduce,

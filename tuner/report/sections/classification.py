@@ -8,14 +8,14 @@ import pandas as pd
 from tuner.metrics import METRICS
 from tuner.presentation.decision import calibrated
 from tuner.presentation.folder import RunFolder
-from tuner.presentation.page import Block, PageSection, TextTable
+from tuner.presentation.page import PageSection
 from tuner.presentation.wording import count, names, quote, sentences, shorten
 from tuner.report import counting
-from tuner.report.plots import BLUE, GREY, PALE, PALETTE, RED, Axis, Chart, Heatmap, RowPlot, Series, XYPlot
+from tuner.report.axes import class_colour
+from tuner.report.plots import GREY, INK, PALE, PALETTE, Axis, Chart, Heatmap, RowPlot, Series, XYPlot
 from tuner.words import number, percent
 
 MOST_CLASSES = 30
-THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def classification(run: RunFolder) -> PageSection | None:
@@ -30,21 +30,17 @@ def classification(run: RunFolder) -> PageSection | None:
         for index in (shown if run.event is None else [run.event])
         if 0 < np.count_nonzero(scored.actual == index) < len(scored.actual)
     }
-    blocks: list[Block] = [_confusion(run, matrix, shown), _by_class(run, matrix, shown)]
-    if rankings:
-        blocks += _ranking_curves(run, rankings)
-    blocks.append(_calibration(run))
-    if run.event in rankings:
-        blocks.append(_thresholds(run, rankings[run.event]))
+    curves = list(_ranking_curves(run, rankings)) if rankings else []
+    blocks = [_confusion(run, matrix, shown), _calibration(run), *curves, _by_class(run, matrix, shown)]
     absent = [name for name, size in zip(run.classes, sizes, strict=True) if size == 0]
     lead = sentences(
-        f"All of this is measured on the {run.scored_rows}.",
+        f"Measured on the {run.scored_rows}.",
         "Counts are averaged over the repeats." * (scored.repeated_row is not None),
         "Counts are weighted, and scaled to add up to that number." * bool(run.data.get("weight")),
         f"The charts show the {MOST_CLASSES} commonest classes." * (len(shown) < len(sizes)),
         f"None of these rows is {names(absent)}, so recall and AUC are undefined there." if absent else "",
     )
-    return PageSection("errors", "Hits and misses", lead, blocks)
+    return PageSection("errors", "Hits and misses", lead, blocks, unfolded=2)
 
 
 def _confusion(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
@@ -56,14 +52,14 @@ def _confusion(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
         {"actual": labels[row], "predicted": labels[column], "rows": counts[row, column], "share_of_actual": shares}
     )
     texts = [
-        f"{rows:,.0f}" + f" ({percent(share, 0)})" * bool(len(shown) <= 3 and share >= 0)
+        f"{rows:,.0f}" + f"\n{percent(share, 0)}" * bool(share >= 0)
         for rows, share in zip(numbers["rows"], shares, strict=True)
     ]
     slips = matrix - np.diag(np.diag(matrix))
     actual, predicted = np.unravel_index(slips.argmax(), slips.shape)
     reading = sentences(
-        f"{percent(np.trace(matrix) / matrix.sum())} of all rows are put in the right class, which is the diagonal.",
-        f"Its commonest mistake is to say {quote(run.classes[predicted])} when the truth is "
+        f"{percent(np.trace(matrix) / matrix.sum())} of all rows are put in the right class.",
+        f"The commonest mistake is to say {quote(run.classes[predicted])} when the truth is "
         f"{quote(run.classes[actual])} ({count(slips.max(), 'row')})." * bool(slips.any()),
     )
     target = shorten(run.summary["target"], 30)
@@ -95,8 +91,8 @@ def _by_class(run: RunFolder, matrix: np.ndarray, shown: np.ndarray) -> Chart:
     )
     few = len(shown) <= 6
     series = [
-        Series("Precision", "bars" if few else "dots", BLUE, numbers["precision"]),
-        Series("Recall", "bars" if few else "rings", RED, numbers["recall"]),
+        Series("Precision", "bars" if few else "dots", INK, numbers["precision"]),
+        Series("Recall", "bars" if few else "rings", GREY, numbers["recall"]),
     ]
     axis = Axis("Share of rows", (0, 1) if few else None, percent=True)
     return Chart(
@@ -120,8 +116,8 @@ def _ranking_curves(run: RunFolder, rankings: dict[int, counting.Ranking]) -> It
     reading = sentences(
         _areas(run, areas, "The area under the curve (AUC)"), "Chance gives 0.5 and a perfect ranking 1."
     )
-    hover = numbers["false_positive_rate"] if len(curves) == 1 else ()
-    yield Chart("roc", "ROC curve", reading, numbers, XYPlot(*axes, series, hover))
+    plot = XYPlot(*axes, series, numbers["false_positive_rate"], numbers["recall"])
+    yield Chart("roc", "ROC curve", reading, numbers, plot)
 
     areas = {index: ranking.average_precision for index, ranking in rankings.items()}
     series, reading = _class_lines(run, curves, areas, "recall", "precision"), _areas(run, areas, "Average precision")
@@ -130,23 +126,23 @@ def _ranking_curves(run: RunFolder, rankings: dict[int, counting.Ranking]) -> It
         series.insert(0, Series("Chance", "level", GREY, y=[share]))
         reading += f" Chance gives {number(share)}, the share of rows in that class."
     numbers = table[["class", "threshold", "recall", "precision"]].dropna(subset="precision")
-    plot = XYPlot(recall, Axis("Precision", (0, 1), percent=True), series, numbers["recall"] if len(hover) else ())
+    plot = XYPlot(recall, Axis("Precision", (0, 1), percent=True), series, numbers["recall"], numbers["precision"])
     yield Chart("precision_recall", "Precision against recall", reading, numbers, plot)
 
 
 def _class_lines(
     run: RunFolder, curves: dict[int, pd.DataFrame], areas: dict[int, float], x: str, y: str
 ) -> list[Series]:
-    """A colour for each class while the palette lasts; after that, for the three weakest only."""
+    """Of many classes, only the three weakest are coloured."""
     named = list(curves) if len(curves) <= len(PALETTE) else sorted(areas, key=areas.__getitem__)[:3]
     rest = [index for index in curves if index not in named]
     series = []
     if rest:
         across, up = (np.concatenate([np.r_[curves[index][key], np.nan] for index in rest]) for key in (x, y))
         series.append(Series("Other classes", "line", PALE, across, up))
-    for index, colour in zip(named, PALETTE, strict=False):
+    for index in named:
         label = shorten(run.classes[index], 24) if run.event is None else run.class_label(index)
-        series.append(Series(label, "line", colour, curves[index][x], curves[index][y]))
+        series.append(Series(label, "line", class_colour(run, index), curves[index][x], curves[index][y]))
     return series
 
 
@@ -177,38 +173,24 @@ def _calibration(run: RunFolder) -> Chart:
         labels = f"Predicted probability of {run.class_label(run.event)}", "Share of rows where it happened"
     numbers = counting.calibration(stated, happened, scored.weight, scored.repeated_row)
     x, y = numbers["predicted"], numbers["observed"]
-    gaps = (y - x).abs()
+    gaps, colour = (y - x).abs(), INK if run.event is None else class_colour(run, run.event)
     widest = numbers.loc[gaps.idxmax()]
     reading = (
-        f"Probabilities that can be taken at face value lie on the diagonal. These are "
-        f"{number(100 * np.average(gaps, weights=numbers['rows']), 2)} percentage points off it on average. "
+        f"The probabilities are {number(100 * np.average(gaps, weights=numbers['rows']), 2)} percentage points "
+        "from the diagonal on average. "
         f"The widest gap: {count(widest['rows'], 'row')} given about {percent(widest['predicted'], 0)} "
         f"came true {percent(widest['observed'], 0)} of the time."
     )
     series = [
-        Series("", "line", BLUE, x, y),
-        Series("Groups of rows" + ", with 95% intervals" * (not run.data.get("group")), "dots", BLUE, x, y),
+        Series("", "line", colour, x, y),
+        Series("Groups of rows" + ", with 95% intervals" * (not run.data.get("group")), "dots", colour, x, y),
     ]
     if run.data.get("group"):  # the intervals take rows to be independent
         numbers = numbers.drop(columns=["low", "high"])
     else:
-        series.append(Series("", "dots", BLUE, x, y, numbers["low"], numbers["high"]))
+        series.append(Series("", "dots", colour, x, y, numbers["low"], numbers["high"]))
     # A rare event's probabilities are all small, and would huddle in a corner.
     limits = (0.0, min(1.0, 1.25 * numbers.drop(columns="rows").max(axis=None)) or 1.0)
     series.insert(0, Series("Perfect", "dashed", GREY, limits, limits))
     plot = XYPlot(Axis(labels[0], limits, percent=True), Axis(labels[1], limits, percent=True), series, x)
     return Chart("calibration", "Calibration", sentences(reading, calibrated(run)), numbers, plot)
-
-
-def _thresholds(run: RunFolder, ranking: counting.Ranking) -> TextTable:
-    table = ranking.at(np.array(THRESHOLDS))
-    columns = ["flagged", "precision", "recall", "false_positive_rate", "error_rate"]
-    rows = [[percent(row["threshold"], 0), *(percent(row[key]) for key in columns)] for row in table.to_dict("records")]
-    low, even = (table.iloc[THRESHOLDS.index(threshold)] for threshold in (0.2, 0.5))
-    reading = (
-        f"Flag a row when its probability of {quote(run.data['event'])} is at least the threshold. At 50% that finds "
-        f"{percent(even['recall'], 0)} of them by flagging {percent(even['flagged'], 0)} of all rows; at 20% it finds "
-        f"{percent(low['recall'], 0)} by flagging {percent(low['flagged'], 0)}."
-    )
-    header = ["Threshold", "Flagged", "Precision", "Recall", "False positive rate", "Error rate"]
-    return TextTable("Choosing a threshold", reading, header, rows)

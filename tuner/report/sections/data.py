@@ -20,7 +20,7 @@ ROLES = {
 def data(run: RunFolder) -> PageSection:
     blocks: list[Block] = [_rows(run), _left_out(run), _predictors(run)]
     return PageSection(
-        "data", "Data", f"The table is {quote(run.data['source'])}.", blocks, run.data.get("notes") or []
+        "data", "Data", f"The table is {quote(run.data['source'])}.", blocks, run.data.get("notes") or [], unfolded=2
     )
 
 

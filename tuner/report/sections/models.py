@@ -81,7 +81,7 @@ def _blend(run: RunFolder) -> Iterator[Chart]:
     numbers = table.head(MOST_CANDIDATES)[["name", "weight", part]].rename(columns={"name": "candidate"})
     if numbers[part].isna().all():
         return
-    is_in, show, best = numbers["weight"] > 0, run.metric.show, table.loc[table["loss"].idxmin()]
+    is_in, (chosen, single) = numbers["weight"] > 0, run.show_apart(ours, table.loc[table["loss"].idxmin(), part])
     series = [
         Series("Chosen model", "rule", INK, [ours]),
         Series("In it, with its weight", "dots", BLUE, numbers[part].where(is_in)),
@@ -91,9 +91,9 @@ def _blend(run: RunFolder) -> Iterator[Chart]:
         is_in, numbers["candidate"] + " · " + [percent(w, 0) for w in numbers["weight"]], numbers["candidate"]
     )
     reading = sentences(
-        f"The chosen model scores {show(ours)} on these rows, and the best single candidate {show(best[part])}."
+        f"The chosen model scores {chosen} on these rows, and the best single candidate {single}."
         if is_in.sum() > 1
-        else f"The chosen model is one candidate alone, which scores {show(ours)} on these rows.",
+        else f"The chosen model is one candidate alone, which scores {chosen} on these rows.",
         "They made the choice, so they flatter it.",
         f"The first {len(numbers)} of {len(table):,} are drawn." * (len(numbers) < len(table)),
     )

@@ -70,7 +70,10 @@ def _by_period(run: RunFolder) -> Iterator[Chart]:
     if numbers["part"].nunique() > 1:
         series.append(Series("Test starts", "rule", INK, [(numbers["part"] == "test").argmax() - 0.5]))
     known = numbers.dropna(subset=name)
-    first, last = (f"{run.metric.show(row[name])} from {row['from']}" for row in known.iloc[[0, -1]].to_dict("records"))
+    first, last = (
+        f"{run.metric.show(row[name])} in the period from {row['from']}"
+        for row in known.iloc[[0, -1]].to_dict("records")
+    )
     wins = np.sum(run.metric.as_loss(known[name]) < run.metric.as_loss(known[theirs]))
     reading = (
         f"It is {first}, and {last}. The model beats the {model_name(rival).lower()} in {wins} of "

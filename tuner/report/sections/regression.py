@@ -16,10 +16,12 @@ def regression(run: RunFolder) -> PageSection | None:
         return None
     original = f", not in the original units of {quote(run.summary['target'])}" * (run.data["transform"] != "none")
     lead = (
-        f"All of this is measured on the {run.scored_rows}, in units of {run.target}{original}. "
+        f"Measured on the {run.scored_rows}, in units of {run.target}{original}. "
         "A residual is the actual value minus the prediction."
     )
-    return PageSection("errors", "Hits and misses", lead, [_against_actual(run), _residuals(run), _residual_sizes(run)])
+    return PageSection(
+        "errors", "Hits and misses", lead, [_against_actual(run), _residuals(run), _residual_sizes(run)], unfolded=2
+    )
 
 
 def _against_actual(run: RunFolder) -> Chart:
@@ -66,11 +68,11 @@ def _residuals(run: RunFolder) -> Chart:
     ]
     widths = numbers["p95"] - numbers["p05"]
     reading = (
-        f"An unbiased model stays on zero. The mean residual is {number(mean.iloc[0], 2)} for the lowest predictions "
+        f"The mean residual is {number(mean.iloc[0], 2)} for the lowest predictions "
         f"and {number(mean.iloc[-1], 2)} for the highest. The band is {number(widths.iloc[0], 2)} wide at the low end "
         f"and {number(widths.iloc[-1], 2)} at the high end."
     )
-    plot = XYPlot(Axis(f"Predicted {shorten(run.target, 30)}"), Axis("Residual"), series, x)
+    plot = XYPlot(Axis(f"Predicted {shorten(run.target, 30)}"), Axis("Residual (actual − predicted)"), series, x)
     return Chart("residuals", "Residuals by prediction", reading, numbers, plot)
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import Block, Listing, PageSection, TextTable
+from tuner.presentation.wording import sentences
+from tuner.report.methods import methods
 from tuner.words import listing, number
 
 LONGEST_CONFIG = 30_000
@@ -44,23 +46,24 @@ NEUTRAL: dict[str, Any] = {
 
 
 def reproduce(run: RunFolder) -> PageSection:
+    paragraph = methods(run)
     blocks: list[Block] = [
+        Listing("Methods, for a paper", paragraph, is_prose=True),
+        _config(run),
         _provenance(run),
         _timings(run),
         _stata(run),
         _ranger(run),
         _scikit_learn(run),
-        _config(run),
     ]
-    lead = (
-        "Running tuner tune on this run's config.yaml, with the same data, gives the same numbers. The calls for "
-        "other packages give the tuned forest"
-        + ", not the chosen model"
-        * (run.kind != "forest")
-        + ". They draw other "
-        "random numbers, so expect close figures, not equal ones."
+    lead = sentences(
+        "Running tuner tune on this run's config.yaml, with the same data, gives the same numbers.",
+        f"The calls for other packages give the tuned forest{', not the chosen model' * (run.kind != 'forest')}.",
+        "They draw other random numbers, so expect close figures, not equal ones.",
     )
-    return PageSection("reproduce", "To reproduce", lead, blocks)
+    # A user's name for a column must not turn into a link, a tag or emphasis.
+    markdown = re.sub(r"[\\`*_<>\[\]$~&|]", r"\\\g<0>", " ".join(paragraph.split()))
+    return PageSection("reproduce", "To reproduce", lead, blocks, unfolded=2, files={"methods.md": markdown + "\n"})
 
 
 def _config(run: RunFolder) -> Listing:

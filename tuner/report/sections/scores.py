@@ -15,7 +15,27 @@ def scores(run: RunFolder) -> PageSection:
     linear = "logistic" if run.classes else "least-squares"
     lead = f"The constant ignores the predictors, and the linear model is {linear} regression."
     parts = sorted((part for part in PART_NAMES if run.summary["scores"]["model"].get(part)), key=run.part.__ne__)
-    return PageSection("scores", "Scores", lead, [*_differences(run), _table(run, parts)])
+    blocks = [*_differences(run), _intervals(run), _table(run, parts)]
+    return PageSection("scores", "Scores", lead, blocks, unfolded=len(blocks) - 1)
+
+
+def _intervals(run: RunFolder) -> TextTable:
+    estimates = {METRICS[name]: each for name, each in run.details["intervals"].items() if each["value"] is not None}
+    rows = [
+        [
+            capital(metric.label),
+            metric.show(each["value"], 4),
+            f"{metric.show(each['low'], 4)} to {metric.show(each['high'], 4)}",
+        ]
+        for metric, each in estimates.items()
+    ]
+    reading = sentences(
+        f"On {run.scored_rows}.",
+        "The intervals are approximate." * (run.part == "oob"),
+        "R squared also rests on the target's variance, so its interval is not that of the RMSE converted."
+        * (not run.classes),
+    )
+    return TextTable("The chosen model, by every metric", reading, ["Metric", "Score", "95% interval"], rows)
 
 
 def _table(run: RunFolder, parts: list[str]) -> TextTable:
@@ -28,18 +48,19 @@ def _table(run: RunFolder, parts: list[str]) -> TextTable:
             figures = (by_model[model] or {}).get(part) or {}
             if any(value is not None for value in figures.values()):
                 rows.append([run.name_of(model), *(METRICS[metric].show(figures.get(metric), 4) for metric in metrics)])
-            if (model, part) == ("model", run.part):
-                for end in ("low", "high"):
-                    ends = (METRICS[metric].show(run.details["intervals"][metric][end], 4) for metric in metrics)
-                    rows.append([f"· 95% {end}", *ends])
     higher = [METRICS[name].label for name in metrics if METRICS[name].higher_is_better]
     reading = sentences(
         "" if run.classes else f"Errors are in units of {run.target}.",
         f"Lower is better, except for {listing(higher)}." if higher else "Lower is better.",
-        f"Low and high are the ends of the chosen model's {'approximate ' * (run.part == 'oob')}95% interval.",
         "Only a forest has out-of-bag rows; for the other models, folds of the training rows stand in.",
     )
-    return TextTable("Every score", reading, ["Model", *(capital(METRICS[name].label) for name in metrics)], rows)
+    return TextTable(
+        "Every score of every model",
+        reading,
+        ["Model", *(capital(METRICS[name].label) for name in metrics)],
+        rows,
+        wide=True,
+    )
 
 
 def _differences(run: RunFolder) -> list[Block]:
@@ -66,8 +87,8 @@ def _differences(run: RunFolder) -> list[Block]:
         if outcome in outcomes.values()
     ]
     reading = (
-        f"On {run.scored_rows}, the chosen model is {'; it is '.join(clauses)}. "
-        "Lines are 95% intervals of the row-by-row difference; one that touches zero could be chance."
+        f"The chosen model is {'; it is '.join(clauses)}. "
+        "Lines are 95% intervals of the row-by-row difference."
         + " The constant is too far behind to draw." * bool(is_far)
         + " These rows chose it, which flatters it." * run.summary["headline"]["optimistic"]
     )
@@ -78,5 +99,6 @@ def _differences(run: RunFolder) -> list[Block]:
             Series("", "rule", INK, [0]),
             Series("", "dots", BLUE, numbers["lead"], low=numbers["low"], high=numbers["high"]),
         ],
+        row_height=26,
     )
     return [Chart("baselines", "Lead over each other model", reading, numbers, plot)]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import PageSection
-from tuner.presentation.wording import count, digits_for, plain, quote, shorten
+from tuner.presentation.wording import count, digits_for, plain, quote, sentences, shorten
 from tuner.report.plots import Chart, TreeNode
 from tuner.words import number, percent
 
@@ -17,14 +17,12 @@ SIDES = ("left", "right")
 
 
 def tree(run: RunFolder) -> PageSection:
-    root = run.details.get("tree")
-    lead = (
-        f"The tuned forest combines {count(run.final['iterations'], 'tree')}, each grown on its own random draw of "
-        "rows and predictors. This is the first, to show how they work; it is not a summary of the forest."
-        + " The forest is no part of the chosen model."
-        * ("forest" not in run.summary["model"]["weights"])
+    root, is_left_out = run.details.get("tree"), "forest" not in run.summary["model"]["weights"]
+    lead = sentences(
+        f"The first of the tuned forest's {count(run.final['iterations'], 'tree')}, to show how they work.",
+        "It is no summary of the forest" + ", which is no part of the chosen model" * is_left_out + ".",
     )
-    return PageSection("tree", "One tree", lead, [_chart(run, root)] if root else [])
+    return PageSection("tree", "One tree", lead, [_chart(run, root)] if root else [], unfolded=0)
 
 
 def _chart(run: RunFolder, root: Node) -> Chart:
@@ -67,7 +65,7 @@ def _children(run: RunFolder, node: Node) -> list[tuple[str, str, Node]]:
     name, levels, gaps_go = node["predictor"], node.get("levels"), node.get("missing")
     has_gaps = any(column["name"] == name and column["missing"] for column in run.summary["predictors"])
     if levels:
-        few = [quote(shorten(level, 16)) for level in levels[:2]]
+        few = [quote(shorten(level, 30)) for level in levels[:2]]
         either = " or ".join(few) if len(levels) <= 2 else f"{few[0]} or {len(levels) - 1:,} others"
         conditions = [f"is {either}", f"is not {either}" if len(levels) == 1 else "is any other"]
     elif node.get("cut") is not None:
@@ -88,4 +86,4 @@ def _outcome(run: RunFolder, node: Node, digits: int) -> str:
     if not run.classes:
         return f"mean {number(node['value'][0], digits)}"
     index = int(np.argmax(node["value"])) if run.event is None else run.event
-    return f"{percent(node['value'][index], 0)} are {quote(shorten(run.classes[index], 20))}"
+    return f"{percent(node['value'][index], 0)} are {quote(shorten(run.classes[index], 40))}"

@@ -27,16 +27,25 @@ def tuning(run: RunFolder) -> PageSection:
     trees = run.settings["trees"]
     sizes = "up to " * (trees.nunique() > 1) + count(trees.max(), "tree")
     lead = sentences(
-        "The forest's number of trees was swept first.",
-        f"Then {count(len(run.settings), 'setting')} of {listing(run.swept)} were compared by "
+        f"After the number of trees, {count(len(run.settings), 'setting')} of {listing(run.swept)} were compared by "
         f"{where} {run.metric.label}{folds}, with {sizes} each."
         if run.swept
-        else "Every other setting had a single value, so there was nothing to choose.",
-        f"A band is the {'approximate ' * (where == PART_NAMES['oob'])}95% interval of the {where} curve.",
-        "Ties are judged row by row, which is sharper than the band." * bool(run.swept),
+        else "Only the number of trees was swept: every other setting had a single value.",
+        f"A band is the {'approximate ' * (where == PART_NAMES['oob'])}95% interval.",
+        "Ties are judged row by row, which is sharper." * bool(run.swept),
     )
     charts = [*_iterations(run), *_settings(run), *_selection(run), *_costs(run)]
-    return PageSection("tuning", "Tuning the forest", lead, charts, run.details.get("notes") or [])
+    return PageSection("tuning", "Tuning the forest", lead, charts, run.details.get("notes") or [], unfolded=2)
+
+
+def _limit(run: RunFolder) -> float | None:
+    """The first curve's limit of many trees. The later sweep estimates it again, and the page must give one figure."""
+    start, table = run.search["start"], run.settings
+    if set(run.swept) <= set(start) and "oob_endless" in table:
+        again = table.loc[(table[list(start)] == pd.Series(start)).all(axis=1), "oob_endless"].dropna()
+        if len(again):
+            return again.iloc[0]
+    return run.search.get("endless")
 
 
 def _iterations(run: RunFolder) -> Iterator[Chart]:
@@ -46,7 +55,7 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
     if not parts:
         return
     series, show = _curves(run, numbers, numbers["iterations"]), run.metric.show
-    elbow, limit = run.search.get("elbow"), run.search.get("endless")
+    elbow, limit = run.search.get("elbow"), _limit(run)
     if limit is not None:
         series.append(Series("Limit of many trees", "level", GREY, y=[limit]))
     if elbow:
@@ -65,8 +74,7 @@ def _iterations(run: RunFolder) -> Iterator[Chart]:
         f"Past the elbow at {elbow:,}, more trees change little."
         if elbow
         else "No elbow was found." * (len(known) > 1),
-        f"The limit of many trees is about {show(limit)}." if limit is not None else "",
-        f"The tuned forest has {count(run.final['iterations'], 'tree')}.",
+        f"At these settings, the limit of many trees is about {show(limit)}." if limit is not None else "",
     )
     plot = XYPlot(
         _number_axis("Number of trees", numbers["iterations"]), _error_axis(run), series, numbers["iterations"]
@@ -78,7 +86,7 @@ def _settings(run: RunFolder) -> Iterator[Chart]:
     if not run.swept:
         return
     table, caveat = _comparable(run.settings)
-    for setting in run.swept:
+    for setting in sorted(run.swept, key="numvars".__ne__):
         if setting == "numvars":
             yield _setting_curve(run, setting, *_comparable(run.table("numvars.csv")))
         else:
@@ -113,7 +121,7 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     else:  # words, or a 0 that means no limit and so has no place on a number line
         axis, x = Axis(label, names=texts), np.arange(len(values), dtype=float)
 
-    part, show = run.search["choose_on"], run.metric.show
+    part = run.search["choose_on"]
     ties, chosen = (numbers["tie"] == 1).to_numpy(), (numbers["chosen"] == 1).to_numpy()
     early = (numbers["trees"] < numbers["trees"].max()).to_numpy()
     series = _curves(run, numbers, x)
@@ -127,8 +135,11 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
 
     tied = [text for text, is_tie in zip(texts, ties & ~chosen, strict=True) if is_tie]
     held = listing([f"{other} {plain(run.final[other])}" for other in run.swept if other != setting])
-    least, most = show(numbers[part].min()), show(numbers[part].max())
-    moves = f"stays at {least}" if least == most else f"runs from {least} to {most}"
+    merit = numbers[part] if run.metric.higher_is_better else -numbers[part]
+    best, worst = merit.fillna(-np.inf).argmax(), merit.fillna(np.inf).argmin()
+    at_best, at_worst = run.show_apart(*numbers[part].iloc[[best, worst]])
+    moves = f"is best at {setting} {texts[best]} ({at_best}) and worst at {texts[worst]} ({at_worst})"
+    moves = f"stays at {at_best}" if at_best == at_worst else moves
     span = f"the {PART_NAMES[part]} {run.metric.label} {moves}."
     if len(tied) == len(texts) - 1:
         about_ties = "but every value tried ties with the best"
@@ -137,8 +148,6 @@ def _setting_curve(run: RunFolder, setting: str, table: pd.DataFrame, caveat: st
     else:
         about_ties = f"in a tie with {listing(tied)}" if tied else "and no other value tried ties with it"
     choice = f"The choice is {texts[chosen.argmax()]}, {about_ties}."
-    merit = numbers[part] if run.metric.higher_is_better else -numbers[part]
-    best = merit.fillna(-np.inf).argmax()
     passed_over = _passed_over(run, numbers["trees"].iloc[best], f"The value {texts[best]}") * (not chosen[best])
     reading = sentences(f"At {held}, {span}" if held else capital(span), choice, passed_over, caveat)
     plot = XYPlot(axis, _error_axis(run), series, x)
@@ -156,7 +165,7 @@ def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
     ties, chosen = (numbers["tie"] == 1).to_numpy(), (numbers["chosen"] == 1).to_numpy()
     plot = Heatmap(
         Axis(AXIS_LABELS["numvars"], names=[plain(value) for value in numvars]),
-        Axis("lsize", names=[plain(value) for value in lsizes]),
+        Axis("lsize (half the rows needed to split)", names=[plain(value) for value in lsizes]),
         column,
         row,
         merit.rank(pct=True) - 0.5 / len(merit),
@@ -167,7 +176,7 @@ def _surface(run: RunFolder, table: pd.DataFrame, caveat: str) -> Chart:
         ],
     )
     reading = sentences(
-        f"Darker is better. The best drawn is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
+        f"The best drawn is numvars {best['numvars']:,.0f} with lsize {best['lsize']:,.0f}, at "
         f"{show(best[part])}; the worst drawn scores {show(worst[part])}.",
         _passed_over(run, best["trees"], "That setting") * (not best["chosen"]),
         f"Of {len(numbers):,} settings drawn, {ties.sum():,} tie for best."
@@ -233,7 +242,9 @@ def _costs(run: RunFolder) -> Iterator[Chart]:
         Series("Other settings", "rings", BLUE, seconds[~chosen], error[~chosen]),
         Series("Chosen", "dots", RED, seconds[chosen], error[chosen]),
     ]
-    plot = XYPlot(Axis("Seconds per 100 trees, on one thread", from_zero=True), _error_axis(run), series, seconds)
+    plot = XYPlot(
+        Axis("Seconds per 100 trees, on one thread", from_zero=True), _error_axis(run), series, seconds, error
+    )
     reading = sentences("Times are for 100 trees.", *(f"{name} {described(cost)}." for name, cost in told))
     yield Chart("time", f"{capital(run.metric.label)} by time to fit", reading, numbers, plot)
 
