@@ -51,7 +51,7 @@ def fitness(run: RunFolder) -> Fitness:
         return Fitness("doubtful", f"Settle the warning{'s' * (len(warnings) > 1)} before use", reasons, steps)
     if reasons:
         return Fitness("doubtful", "Use with care", reasons, steps)
-    step = "If that error is small enough for your purpose, score new rows with tuner predict."
+    step = "If its score is good enough for your purpose, score new rows with tuner predict."
     return Fitness("sound", "Clearly better than guessing", [], [step])
 
 

@@ -81,6 +81,12 @@ class RunFolder:
         return self.label_of(self.metric)
 
     @property
+    def later_time(self) -> str:
+        """The value of `data.time` that would hold out the summary's `later_rows`: a column, or a list of them."""
+        column = self.summary["later_rows"]["column"]
+        return shorten(column if isinstance(column, str) else f"[{', '.join(column)}]")
+
+    @property
     def rows_used(self) -> int:
         return self.summary["rows"]["read"] - self.summary["rows"]["dropped"]
 

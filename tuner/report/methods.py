@@ -21,11 +21,12 @@ def _rows(run: RunFolder) -> str:
     dropped = f", after {count(rows['dropped'], 'unusable row')} had been dropped" * bool(rows["dropped"])
     uses = {"train": "for training", "validation": "for validation", "test": "for testing"}
     parts = [f"{rows[part]:,} {use}" for part, use in uses.items() if rows[part]]
+    is_divided = len(parts) > 1 and not run.details["outer"]  # outer folds score every row
     order = f" in order of {quote(data['time'])}" if data["is_by_time"] else ""
     is_grouped = data.get("group") and not data["is_by_time"]
     return sentences(
         f"The table had {count(run.rows_used, 'row')}{dropped}.",
-        f"They were divided{order} into {listing(parts)}." * (len(parts) > 1),
+        f"They were divided{order} into {listing(parts)}." * is_divided,
         f"Rows of one {quote(data['group'])} were kept together." if is_grouped else "",
         f"Rows were weighted by {quote(data['weight'])}." if data.get("weight") else "",
     )
@@ -63,7 +64,7 @@ def _scoring(run: RunFolder) -> str:
     rows = f"the {run.search['folds']} folds" if run.part == "cross_validation" else f"the {PART_NAMES[run.part]} rows"
     if run.summary["headline"]["optimistic"]:
         return f"It was scored on {rows}, which also served to choose it, so the score is optimistic."
-    return f"It was scored on {rows}, each predicted without being fitted on or used in any choice."
+    return f"It was scored on {rows}; no row took part in fitting or choosing what predicted it."
 
 
 def _result(run: RunFolder) -> str:
@@ -80,7 +81,9 @@ def _result(run: RunFolder) -> str:
     later = run.summary.get("later_rows")
     return sentences(
         f"The {run.metric.label} was {show(headline['value'])}{interval}, against {listing(against)}.",
-        f"On the latest rows by {quote(later['column'])} it was {show(later['value'])}." if later else "",
+        f"On the latest rows by {run.later_time}, predicted from the earlier ones, it was {show(later['value'])}."
+        if later
+        else "",
     )
 
 

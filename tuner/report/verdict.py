@@ -72,7 +72,7 @@ def _headlines(run: RunFolder) -> list[Headline]:
         return [headline(f"{capital(PART_NAMES[run.part])} {label}", ours, is_oob)]
     return [
         headline(f"{capital(label)} on other rows of the same period", ours, is_oob),
-        headline(f"On later rows, as with data.time: {later['column']}", later),
+        headline(f"On later rows, as with data.time: {run.later_time}", later),
     ]
 
 

@@ -8,7 +8,7 @@ from tuner.presentation.fitness import fitness
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.gains import chosen_model, gain
 from tuner.presentation.outcome import RELATIONS
-from tuner.presentation.wording import quote, sentences
+from tuner.presentation.wording import sentences
 from tuner.words import capital, figure, model_name
 
 
@@ -35,7 +35,7 @@ def _lines(run: RunFolder, report: Path) -> list[tuple[str, str]]:
         (capital(run.metric.label), _headline(run)),
     ]
     if later := summary.get("later_rows"):
-        lines.append(("On later rows", f"{_with_interval(later)} on the latest by {quote(str(later['column']))}"))
+        lines.append(("On later rows", f"{_with_interval(later)}, as with data.time: {run.later_time}"))
     if run.decision:
         lines.append(("Decision", f"flag {flagging(run)}, {purpose(run)}"))
         lines.append(("It comes to", result(run)))

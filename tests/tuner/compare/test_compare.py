@@ -1,4 +1,6 @@
+import re
 import shutil
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -217,3 +219,11 @@ def test_runs_with_rolling_origins_are_compared_on_their_test_rows_in_order_of_t
     assert "On 75 rows" in verdict.detail
     assert "persist over time" in verdict.table.reading
     assert not verdict.cautions
+
+
+def test_the_page_names_the_target_links_to_the_runs_and_says_which_way_is_better(full, blind, tmp_path):
+    html = compare(full, blind).write_html(tmp_path / "page.html").read_text(encoding="utf-8")
+    links = [(tmp_path / unquote(link)).resolve() for link in re.findall(r'<a href="([^"]*)"', html)]
+    assert links == [(run / "report.html").resolve() for run in (full, blind)]
+    assert "predicts whether “y” is “yes”" in html
+    assert "Lower is better." in html

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from tuner.report.drawing import draw, figure_of
-from tuner.report.plots import BLUE, Axis, Heatmap, RowPlot, Series, XYPlot
+from tuner.report.plots import BLUE, Axis, Heatmap, RowPlot, Series, TreeNode, XYPlot
 
 LARGEST = np.finfo(float).max
 
@@ -105,3 +105,14 @@ def test_a_gap_in_a_curve_is_not_bridged():
     series = Series("", "line", BLUE, [1, 2, 3, 4, 5], [1, 2, np.nan, 2, 1])
     paths = ElementTree.fromstring(draw(XYPlot(Axis("x"), Axis("y"), [series]), "gap").svg).findall(".//{*}path")
     assert [path.get("d").count("M") for path in paths if BLUE in path.get("style", "")] == [2]
+
+
+def test_a_trees_long_labels_wrap_and_lose_nothing():
+    name, condition = (
+        "Total square feet of the finished basement area",
+        "is “Northridge Heights” or 11 others or missing",
+    )
+    node = TreeNode(name, condition, "12% of rows · mean 12.3", 0.5)
+    for _ in range(3):
+        node = TreeNode("x", "≤ 1", "mean 1", 0.1, [node, TreeNode("x", "> 1", "mean 2", 0.1)])
+    assert f"{name} {condition}" in " ".join(texts(draw(node, "tree")))

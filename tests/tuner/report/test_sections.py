@@ -3,6 +3,8 @@ import pytest
 from sklearn import ensemble
 
 from tuner.presentation.folder import RunFolder
+from tuner.presentation.wording import shorten
+from tuner.report.numbers import as_texts
 from tuner.report.sections import sections
 from tuner.report.sections.data import data
 from tuner.report.sections.reproduce import reproduce
@@ -12,7 +14,7 @@ from tuner.report.sections.tuning import tuning
 
 
 def charts(run):
-    return {block.name: block for section in sections(run) for block in section.blocks if hasattr(block, "name")}
+    return {block.name: block for section in sections(run) for block in section.blocks if hasattr(block, "plot")}
 
 
 def test_weighted_charts_agree_with_the_summary(two_classes):
@@ -98,15 +100,14 @@ def test_every_score_of_the_chosen_model_has_its_interval(any_run):
         run.summary["scores"]["model"][run.part]
     )
     assert all(each["low"] <= each["value"] <= each["high"] for each in intervals.values())
-    for end, (label, *entries) in zip(("low", "high"), scores(run).blocks[-1].rows[2:4], strict=True):
-        assert label.endswith(f"95% {end}")
-        assert run.metric.show(headline[end], 4) in entries
+    row = next(row for row in scores(run).blocks[-2].rows if row[0].lower() == run.metric.label.lower())
+    assert row[2] == " to ".join(run.metric.show(headline[end], 4) for end in ("low", "high"))
 
 
 def test_settings_are_spelled_for_other_packages(regression):
     run = RunFolder(regression)
     run.final |= {"numvars": 2, "lsize": 5, "depth": 3, "max_leaves": 9, "replace": True, "sample_fraction": 0.5}
-    stata, ranger, scikit_learn = reproduce(run).blocks[2:5]
+    stata, ranger, scikit_learn = reproduce(run).blocks[-3:]
 
     assert "type(reg)" in stata.code
     assert "iterations(30) numvars(2) ///\n    lsize(5) depth(3) variance(0)" in stata.code
@@ -120,7 +121,7 @@ def test_settings_are_spelled_for_other_packages(regression):
 def test_ranger_is_not_given_a_sample_fraction_that_it_refuses(regression):
     run = RunFolder(regression)
     run.final |= {"replace": True, "sample_fraction": 1.5}
-    ranger = reproduce(run).blocks[3]
+    ranger = reproduce(run).blocks[-2]
     assert "sample.fraction" not in ranger.code
     assert ranger.remarks[-1] == "This call does not carry over sample_fraction."
 
@@ -129,7 +130,7 @@ def test_the_config_is_shown_without_the_users_folders(regression):
     run = RunFolder(regression)
     run.config = run.config.replace("  path: null", "  path: ../../home/some\n    one/prices.csv")
     run.data["source"] = "prices.csv"
-    shown = reproduce(run).blocks[-1].code
+    shown = reproduce(run).blocks[1].code
     assert '  path: "prices.csv"\n' in shown
     assert "one/" not in shown
 
@@ -172,7 +173,7 @@ def test_the_models_are_those_in_the_runs_files(two_classes):
     run = RunFolder(two_classes)
     for table in (run.summary["scores"], run.summary["differences"]):
         table["naive_forecast"] = table.pop("linear")
-    chart, table = scores(run).blocks
+    chart, _, table = scores(run).blocks
     assert "the naive forecast" in chart.reading
     assert "Naive forecast" in chart.plot.names
     assert {"Naive forecast", "Linear model"} & {row[0] for row in table.rows} == {"Naive forecast"}
@@ -204,3 +205,43 @@ def test_the_errors_by_period_add_up_to_the_headline(drifting):
         assert np.average(test[column] ** 2, weights=test["rows"]) ** 0.5 == pytest.approx(run.score(model))
     assert {"from": test["from"].iloc[0], "to": test["to"].iloc[-1]} == run.summary["periods"]["test"]
     assert "rolling origins" in next(section.lead for section in sections(run) if section.anchor == "time")
+
+
+def test_charts_have_axis_titles_and_tables_have_headings_and_every_row(any_run):
+    run = RunFolder(any_run)
+    for name, chart in charts(run).items():
+        axes = [getattr(chart.plot, side) for side in "xy" if hasattr(chart.plot, side)]
+        assert all(axis.label for axis in axes), name
+        headings, rows = as_texts(run, chart)
+        assert len(rows) == len(chart.numbers)
+        assert [text for text in headings if "_" in text or text.islower()] == [
+            key for key in chart.numbers if key in run.final and key != "iterations"
+        ]
+
+
+@pytest.mark.parametrize("fixture", ["two_classes", "many_classes"])
+def test_a_class_has_one_colour_in_every_chart(fixture, request):
+    run = RunFolder(request.getfixturevalue(fixture))
+    labels = {shorten(name, 24) if run.event is None else run.class_label(at) for at, name in enumerate(run.classes)}
+    series = [each for chart in charts(run).values() for each in getattr(chart.plot, "series", ())]
+    pairs = {(each.label, each.colour) for each in series if each.label in labels}
+    assert len(pairs) == len(dict(pairs)) == len({colour for _, colour in pairs}) >= 2
+
+
+def test_a_caption_keeps_the_direction_and_tells_close_values_apart(regression):
+    run = RunFolder(regression)
+    run.details["effects"][1]["dependence"] = {"values": [2017.1, 2017.2, 2017.4], "predictions": [[9.0], [8.0], [7.0]]}
+    assert "falls from 9.00 (at 2017.1) to 7.00 (at 2017.4)" in charts(run)["dependence_2_a"].reading
+
+
+def test_the_limit_of_many_trees_has_one_value(two_classes):
+    run = RunFolder(two_classes)
+    run.search |= {"start": {"numvars": 2, "lsize": 1}, "endless": 0.111}
+    run.settings["oob_endless"] = np.where((run.settings["numvars"] == 2) & (run.settings["lsize"] == 1), 0.222, 0.3)
+    assert "limit of many trees is about 0.222" in charts(run)["iterations"].reading
+
+
+def test_the_confusion_matrix_gives_shares(two_classes):
+    chart = charts(RunFolder(two_classes))["confusion"]
+    shares = [float(text.splitlines()[1].removesuffix("%")) / 100 for text in chart.plot.texts]
+    assert shares == pytest.approx(list(chart.numbers["share_of_actual"]), abs=0.006)

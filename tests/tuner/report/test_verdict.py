@@ -144,10 +144,10 @@ def test_a_blend_is_not_called_a_forest(blended):
 
 def test_later_rows_get_a_headline_of_their_own(regression):
     run = RunFolder(regression)
-    run.summary["later_rows"] = {"column": "sold", **interval(1.5, 1.25, None)}
+    run.summary["later_rows"] = {"column": ["year", "month"], **interval(1.5, 1.25, None)}
     same, later = verdict(run).headlines
     assert "same period" in same.question
-    assert "data.time: sold" in later.question
+    assert "data.time: [year, month]" in later.question
     assert (later.value, later.interval) == ("1.50", "No interval can be given")
 
 
@@ -163,3 +163,9 @@ def test_the_scale_of_a_regression_is_named(regression):
     result = verdict(RunFolder(regression))
     assert "the log of “price”" in result.subject
     assert "in units of log(price)" in result.meaning
+
+
+def test_a_winner_is_the_best_only_of_the_settings_that_finished(two_classes):
+    run = RunFolder(two_classes)
+    run.settings["trees"] = [30, 30, 16, 16]
+    assert "of the 2 that raced to the end, out of 4 settings," in verdict(run).findings[0].detail

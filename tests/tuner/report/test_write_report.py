@@ -10,15 +10,16 @@ from tuner.report import page, write_report
 from tuner.run_format import FORMAT
 
 
-def test_each_chart_is_saved_three_ways(any_run):
+def test_each_chart_is_saved_four_ways(any_run):
     names = re.findall(r'id="chart-([^"]+)"', (any_run / "report.html").read_text(encoding="utf-8"))
     figures = any_run / "figures"
     assert {file.name for file in figures.iterdir()} == {
-        f"{name}.{end}" for name in names for end in ("csv", "svg", "png")
+        f"{name}.{end}" for name in names for end in ("csv", "svg", "png", "pdf")
     }
     for name in names:
         assert len(pd.read_csv(figures / f"{name}.csv"))
         assert ElementTree.parse(figures / f"{name}.svg").findall(".//{*}text")
+        assert b"/CIDFontType2" in (figures / f"{name}.pdf").read_bytes()  # TrueType text, which journals ask for
         with Image.open(figures / f"{name}.png") as image:
             assert image.convert("L").getextrema()[0] < 100
 
@@ -52,7 +53,7 @@ def test_a_very_wide_table_stays_small(regression, edited):
 def test_charts_past_the_size_limit_are_left_to_figures(many_classes, edited, monkeypatch):
     monkeypatch.setattr(page, "CHART_BYTES", 20_000)
     report = write_report(edited(many_classes))
-    assert report.stat().st_size < 70_000
+    assert report.stat().st_size < 90_000
     assert "only in figures/confusion.svg" in report.read_text(encoding="utf-8")
 
 

@@ -1,6 +1,8 @@
 """One predictor at a time: how the target varies with it in the data, and how the model responds to it."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -9,9 +11,10 @@ import pandas as pd
 
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.page import PageSection
-from tuner.presentation.wording import count, digits_for, plain, quote, sentences, shorten
+from tuner.presentation.wording import count, digits_apart, digits_for, plain, quote, sentences, shorten
+from tuner.report.axes import class_colour
 from tuner.report.counting import middles, padded, ratio
-from tuner.report.plots import BLUE, INK, PALETTE, RED, SKY, Axis, Chart, Plot, RowPlot, Series, XYPlot
+from tuner.report.plots import BLUE, INK, RED, SKY, Axis, Chart, Plot, RowPlot, Series, XYPlot
 from tuner.words import listing, number, percent
 
 MOST_CLASSES = 4
@@ -33,10 +36,10 @@ def effects(run: RunFolder) -> PageSection:
         if dependence := effect.get("dependence"):
             charts.append(_dependence(run, name, f"dependence_{stem}", dependence, limits, effect.get("part_of")))
     lead = (
-        "For each predictor, first the training rows as they are, then its partial dependence: the model's average "
-        "prediction when a sample of rows all get the same value of that predictor. Both show association, not cause."
+        "The training rows as they are, beside the partial dependence: the model's average prediction when "
+        "rows all get the same value of the predictor. Both show association, not cause."
     ) + (" The dependence charts share one scale." * (len(found) > 1))
-    return PageSection("predictors", "Predictors up close", lead, charts)
+    return PageSection("predictors", "Predictors up close", lead, charts, unfolded=4)
 
 
 def _by_class(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]) -> Chart:
@@ -50,7 +53,7 @@ def _by_class(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]
     columns = {f"share_of_{run.classes[index]}": shares[index] for index in range(len(sizes))}
     share_axis = Axis("Share of the class's rows", percent=True, from_zero=True)
     labels = [shorten(run.classes[index], 24) if run.event is None else run.class_label(index) for index in shown]
-    layers = list(zip(labels, PALETTE, shares[shown], strict=False))
+    layers = list(zip(labels, [class_colour(run, index) for index in shown], shares[shown], strict=True))
 
     plot: Plot
     if distribution.get("levels"):
@@ -62,7 +65,6 @@ def _by_class(run: RunFolder, name: str, stem: str, distribution: dict[str, Any]
         series = [Series(label, "steps", colour, edges, y) for label, colour, y in layers]
         plot = XYPlot(Axis(name), share_axis, series, middles(edges))
     reading = sentences(
-        "Each class adds up to 100%.",
         _pooled(run, name, bins),
         _class_contrast(run, counts, bins, order, is_ordered=not distribution.get("levels")),
         f"Of {len(order)} classes, the {len(shown)} that lie furthest apart are drawn." * (len(shown) < len(order)),
@@ -107,10 +109,12 @@ def _target_by_band(run: RunFolder, name: str, stem: str, distribution: dict[str
     ]
     means = numbers["mean"]
     digits = digits_for(means)
-    low, high = (f"{number(means[at], digits)} (at {quote(bins[at])})" for at in (means.idxmin(), means.idxmax()))
+    known = means.dropna()
+    places, is_ordered = [quote(bins[at]) for at in known.index], not distribution.get("levels")
+    course = _course(known.to_numpy(), places, partial(number, digits=digits), is_ordered)
     reading = sentences(
         _pooled(run, name, bins),
-        f"Among the groups drawn, the mean of {run.target} runs from {low} to {high}.",
+        f"Among the groups drawn, the mean of {run.target} {course}.",
         _not_drawn(distribution),
     )
     title = f"{shorten(run.target, 40)}, by {shorten(name)}"
@@ -151,7 +155,7 @@ def _dependence(
         label = f"Average predicted {run.target}" if len(run.target) <= 20 else "Average prediction"
         what, axis, labels = "prediction", Axis(label, limits), [""]
     numbers.insert(0, "value", points)
-    colours = PALETTE if run.event is None else [RED if run.classes else BLUE]
+    colours = [class_colour(run, index) for index in shown] if run.classes else [BLUE]
     layers = list(zip(labels, colours, predictions.T[shown], strict=False))
 
     plot: Plot
@@ -167,14 +171,10 @@ def _dependence(
     def show(value: float) -> str:
         return percent(value) if run.classes else number(value, digits_for(lead))
 
-    low, high = (
-        f"{show(lead[at])} (at {quote(points[at]) if levels else plain(points[at], 4)})"
-        for at in (lead.argmin(), lead.argmax())
-    )
+    digits = 0 if levels else digits_apart(points, 4)
+    places = [quote(point) if levels else plain(point, digits) for point in points]
     reading = sentences(
-        f"{_scope(run, name, points)} average {what} runs from {low} to {high}."
-        if np.ptp(lead) > 0
-        else f"{_scope(run, name, points)} average {what} stays at {show(lead[0])}.",
+        f"{_scope(run, name, points)} average {what} {_course(lead, places, show, is_ordered=not levels)}.",
         f"With the value missing, it is {show(missing[shown[0]])}." if (missing := dependence.get("missing")) else "",
         f"Of all that is drawn from {quote(part_of)}, this moves the prediction most; the rest is held as it is."
         if part_of
@@ -182,6 +182,16 @@ def _dependence(
         f"The {len(shown)} classes that move most are drawn." * (run.event is None and len(shown) < len(run.classes)),
     )
     return Chart(stem, f"Partial dependence on {shorten(name)}", reading, numbers, plot)
+
+
+def _course(values: np.ndarray, places: list[str], show: Callable[[float], str], is_ordered: bool) -> str:
+    """How the values move from their lowest to their highest or, along a predictor, whichever comes first."""
+    low, high = int(values.argmin()), int(values.argmax())
+    if show(values[low]) == show(values[high]):
+        return f"stays at {show(values[low])}"
+    first, last = sorted([low, high]) if is_ordered else (low, high)
+    verb = "runs" if not is_ordered else "rises" if first == low else "falls"
+    return f"{verb} from {show(values[first])} (at {places[first]}) to {show(values[last])} (at {places[last]})"
 
 
 def _scope(run: RunFolder, name: str, points: list[Any]) -> str:
@@ -205,7 +215,7 @@ def _bin_names(distribution: dict[str, Any]) -> list[str]:
     if distribution.get("levels"):
         return distribution["levels"]
     edges = distribution["edges"]
-    digits = next((n for n in range(3, 17) if len({plain(edge, n) for edge in edges}) == len(set(edges))), 17)
+    digits = digits_apart(edges)
     return [f"{plain(low, digits)} to {plain(high, digits)}" for low, high in pairwise(edges)]
 
 

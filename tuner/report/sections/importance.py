@@ -54,7 +54,7 @@ def importance(run: RunFolder) -> PageSection:
         f"All {len(run.importance):,} predictors are in importance.csv."
         * any(len(chart.numbers) < len(run.importance) for chart in charts),
     )
-    return PageSection("importance", "Importance", lead, charts, _pitfalls(run, charted, measures))
+    return PageSection("importance", "Importance", lead, charts, _pitfalls(run, charted, measures), unfolded=2)
 
 
 def _chart(run: RunFolder, measure: str, floor: float) -> Chart:
