@@ -81,7 +81,7 @@ def _result(run: RunFolder) -> str:
     later = run.summary.get("later_rows")
     return sentences(
         f"The {run.metric.label} was {show(headline['value'])}{interval}, against {listing(against)}.",
-        f"On the latest rows by {run.later_time}, predicted from the earlier ones, it was {show(later['value'])}."
+        f"Fitted on the earlier rows by {run.later_time}, it scored {show(later['value'])} on the latest."
         if later
         else "",
     )

@@ -214,7 +214,7 @@ def test_charts_have_axis_titles_and_tables_have_headings_and_every_row(any_run)
         assert all(axis.label for axis in axes), name
         headings, rows = as_texts(run, chart)
         assert len(rows) == len(chart.numbers)
-        assert [text for text in headings if "_" in text or text.islower()] == [
+        assert [text for text in headings if "_" in text or text[0].islower()] == [
             key for key in chart.numbers if key in run.final and key != "iterations"
         ]
 
