@@ -18,6 +18,7 @@ HEADINGS = frozendict(
         "tie": "Ties with the best",
         "low": "95% low",
         "high": "95% high",
+        "p5": "5th percentile",
         "p05": "5th percentile",
         "p25": "25th percentile",
         "p75": "75th percentile",
@@ -31,8 +32,11 @@ HEADINGS = frozendict(
 )
 FLAGS = frozenset({"chosen", "tie", "dropped"})
 SHARES = frozenset({"weight", "flagged", "precision", "recall", "false_positive_rate", "share"})
+CONTRIBUTIONS = ("mean_absolute", "p5", "median", "p95", "at_low_values", "at_high_values")
 # These are percentages where the chart's axis is.
-ON_THE_AXIS = frozenset({*PART_NAMES, *METRICS, "error", "lead", "low", "high", "predicted", "observed"})
+ON_THE_AXIS = frozenset(
+    {*PART_NAMES, *METRICS, "error", "lead", "low", "high", "predicted", "observed", *CONTRIBUTIONS}
+)
 
 
 def as_texts(run: RunFolder, chart: Chart) -> tuple[list[str], list[list[str]]]:

@@ -21,7 +21,8 @@ def contributions(run: RunFolder) -> PageSection | None:
         "which is the prediction when nothing is known of the row. It describes the model, not a cause.",
         "The command tuner explain gives them for any rows.",
     )
-    return PageSection("contributions", "Why these predictions", lead, [_summary(run, found), _examples(run, found)])
+    blocks = [_summary(run, found), _examples(run, found)]
+    return PageSection("contributions", "Why these predictions", lead, blocks, unfolded=1)
 
 
 def _explained(run: RunFolder) -> str:
