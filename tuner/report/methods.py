@@ -1,5 +1,6 @@
 """A paragraph that states what was done and found, for a paper."""
 
+from tuner.presentation.decision import calibrated, flagging, purpose
 from tuner.presentation.folder import RunFolder
 from tuner.presentation.gains import chosen_model, predicted
 from tuner.presentation.warnings import serious_warnings
@@ -52,6 +53,8 @@ def _candidates(run: RunFolder) -> str:
     return sentences(
         f"We also fitted {listing(others)}." * bool(others),
         f"The final model was {chosen_model(run)}.",
+        calibrated(run),
+        f"It flagged {flagging(run)}, {purpose(run)}." if run.decision else "",
     )
 
 

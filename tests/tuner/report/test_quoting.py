@@ -37,7 +37,7 @@ def test_every_threshold_has_its_counts(two_classes):
 
 def test_the_slider_starts_at_the_decision_and_shows_its_cost(two_classes):
     run = RunFolder(two_classes)
-    run.summary["decision"] = {"threshold": 0.25, "costs": {"false_positive": 1, "false_negative": 5}}
+    run.decision = {"threshold": 0.25, "costs": {"false_positive": 1, "false_negative": 5}}
     section = thresholds(run)
     slider, row = section.blocks[0], section.files["thresholds.csv"].query("threshold == 0.25").iloc[0]
     shown = dict(zip(slider.labels, slider.stops[slider.start], strict=True))

@@ -25,8 +25,7 @@ def thresholds(run: RunFolder) -> PageSection | None:
     if run.event is None or len(np.unique(scored.actual)) < 2:
         return None
     ranking = counting.Ranking(scored.probabilities[:, run.event], scored.actual == run.event, scored.weight)
-    decision = run.summary.get("decision") or {}
-    start, costs = decision.get("threshold", 0.5), decision.get("costs")
+    start, costs = run.decision.get("threshold", 0.5), run.decision.get("costs")
 
     def at(values: np.ndarray) -> pd.DataFrame:
         return _with_cost(ranking.at(np.union1d(values, [start])), costs)
@@ -41,7 +40,7 @@ def thresholds(run: RunFolder) -> PageSection | None:
     stops, marks = at(ranking.thresholds(MOST_ON_SLIDER)), at(ranking.reaching(RECALLS))
     labels, texts = _texts(stops)
     reading = sentences(
-        f"It starts at {'the threshold that the saved model uses' if decision else 'even odds'}.",
+        f"It starts at {'the threshold that the saved model uses' if run.decision else 'even odds'}.",
         "A threshold picked on these rows will do a little worse on new ones.",
     )
     slider = Slider(
