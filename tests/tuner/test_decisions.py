@@ -168,3 +168,16 @@ def test_a_decision_that_cannot_be_made_gets_one_message(target, keys, message, 
         tuner.tune(pd.DataFrame({"x": np.arange(60) % 7, "y": target}), "y", out=tmp_path / "run", quiet=True, **keys)
     assert message in str(refusal.value)
     assert "\n" not in str(refusal.value)
+
+
+def test_rolling_origins_calibrate_a_monotone_blend_whose_event_is_the_first_class(quick_tune, noisy_table):
+    frame = noisy_table(800, 2).assign(day=range(800), weight=[1, 3] * 400)
+    data = {"time": "day", "weight": "weight", "event": "no", "monotone": {"x0": "down"}}
+    tuning = {"models": ["forest", "boosting", "linear"], "max_rounds": 40}
+    run = quick_tune(frame, data=data, tuning=tuning, decision={"recall": 0.8}, final={"calibrate": True}, **SMALL)
+    events = run.predictions.query("part == 'validation' and actual == 'no'")  # as the origins predicted them
+    assert 0.8 <= np.average(events["prediction"] == "no", weights=events["weight"]) < 0.82
+    scores = run.predict(frame.iloc[[0] * 50].assign(x0=np.linspace(-3, 3, 50)))
+    assert scores["p_no"].is_monotonic_decreasing
+    assert (scores["prediction"] == "no").equals(scores["p_no"] >= run.summary["decision"]["threshold"])
+    assert scores["prediction"].nunique() == 2
