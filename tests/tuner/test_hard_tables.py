@@ -44,7 +44,7 @@ def test_ungrouped_customers_raise_a_warning(quick_tune, customers, dropped):
 def test_an_effect_that_reverses_shows_in_the_latest_rows(quick_tune):
     random = np.random.default_rng(0)
     month, x = np.repeat(np.arange(1, 25), 30), random.normal(size=720)
-    frame = pd.DataFrame({"month": month, "x": x, "z": random.normal(size=720), "y": (x > 0) ^ (month >= 19)})
+    frame = pd.DataFrame({"month": month, "x": x, "z": random.normal(size=720), "y": (x > 0) ^ (month >= 21)})
     run = quick_tune(frame.sample(frac=1, random_state=0), data={"time": "month"}, forest=QUICK)
     scores = run.summary["scores"]["forest"]
     assert run.summary["headline"]["part"] == "test"

@@ -32,12 +32,12 @@ def score_warnings(evaluation: Evaluation, row_numbers: np.ndarray, plan: Plan) 
     rows, once = np.unique(headline.rows, return_index=True)  # the first repeat of a cross-validation
     sample = headline.sample.take(once)
     found = warnings.rare_class_warnings(sample)
-    # Rolling origins are used because out-of-bag figures flatter dated rows, so there a gap is no news.
-    if evaluation.headline_part != "oob" and not (plan.is_by_time and plan.fold is not None):
-        oob = metric.estimate(evaluation.parts["oob"].sample, evaluation.parts["oob"].predictions["model"])
-        found += warnings.gap_warnings(
-            metric, oob, evaluation.estimates[metric.name], evaluation.headline_part, plan.is_by_time
-        )
+    # Out-of-bag figures are known to flatter dated rows, so after rolling origins those are what is compared.
+    first = list(evaluation.parts)[plan.is_by_time and plan.fold is not None]
+    if first != evaluation.headline_part:
+        earlier = metric.estimate(evaluation.parts[first].sample, evaluation.parts[first].predictions["model"])
+        figures = {first: earlier, evaluation.headline_part: evaluation.estimates[metric.name]}
+        found += warnings.gap_warnings(metric, figures, plan.is_by_time)
     for model in ("model", "linear", "constant"):
         if few := warnings.few_rows_warnings(model, sample, headline.predictions[model][once], row_numbers[rows]):
             return found + few  # an outlying target weighs on every model, and once is enough to say so

@@ -1,5 +1,7 @@
 """Warnings that follow from a run's own figures."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from tuner.metrics import Metric
@@ -32,26 +34,24 @@ def rare_class_warnings(scored: Sample) -> list[RunWarning]:
     return [RunWarning("rare_class", message)]
 
 
-def gap_warnings(
-    metric: Metric, oob: Estimate, validation: Estimate, part: str, time_ordered: bool = False
-) -> list[RunWarning]:
-    """Out-of-bag and held-out figures that differ by much, and by more than chance allows."""
-    oob_loss, validation_loss = metric.as_loss(oob.value), metric.as_loss(validation.value)
-    apart = oob.high < validation.low or validation.high < oob.low
-    if not apart or abs(oob_loss - validation_loss) <= FAR_APART * min(oob_loss, validation_loss):
+def gap_warnings(metric: Metric, figures: Mapping[str, Estimate], time_ordered: bool = False) -> list[RunWarning]:
+    """Two parts' figures, the headline's last, that differ by much and by more than chance allows."""
+    (first_part, first), (part, headline) = figures.items()
+    first_loss, loss = metric.as_loss(first.value), metric.as_loss(headline.value)
+    apart = first.high < headline.low or headline.high < first.low
+    if not apart or abs(first_loss - loss) <= FAR_APART * min(first_loss, loss):
         return []
     if time_ordered:
         cause = "The latest rows behave differently from the earlier ones, so go by the held-out figure."
-    elif validation_loss > oob_loss:
+    elif loss > first_loss:
         cause = "Training rows may repeat or be related (see data.group), or the two parts may differ in kind."
     else:
         cause = "The two parts may differ in kind, or the forest may be too small: out-of-bag figures use few trees."
     if metric.task is Regression:
         cause += " With a long-tailed target, a few extreme rows in one part are enough to do this."
     message = (
-        f"The {metric.label} is {figure(oob.value)} out of bag but {figure(validation.value)} "
-        f"on the {PART_NAMES[part]} rows, "
-        f"and their intervals do not overlap. {cause}"
+        f"The {metric.label} is {figure(first.value)} on the {PART_NAMES[first_part]} rows but "
+        f"{figure(headline.value)} on the {PART_NAMES[part]} rows, and their intervals do not overlap. {cause}"
     )
     return [RunWarning("oob_gap", message)]
 

@@ -50,10 +50,10 @@ def test_a_curve_that_still_falls():
 
 def test_a_gap_must_be_both_large_and_beyond_chance():
     oob = Estimate(0.10, 0.099, 0.101)
-    assert gap_warnings(METRICS["brier"], oob, Estimate(0.105, 0.104, 0.106), "validation") == []
-    assert gap_warnings(METRICS["brier"], oob, Estimate(0.2, 0.09, 0.3), "validation") == []
-    assert gap_warnings(METRICS["brier"], oob, Estimate(np.nan), "validation") == []
-    (warning,) = gap_warnings(METRICS["brier"], oob, Estimate(0.2, 0.19, 0.21), "test", time_ordered=True)
+    assert gap_warnings(METRICS["brier"], {"oob": oob, "validation": Estimate(0.105, 0.104, 0.106)}) == []
+    assert gap_warnings(METRICS["brier"], {"oob": oob, "validation": Estimate(0.2, 0.09, 0.3)}) == []
+    assert gap_warnings(METRICS["brier"], {"oob": oob, "validation": Estimate(np.nan)}) == []
+    (warning,) = gap_warnings(METRICS["brier"], {"oob": oob, "test": Estimate(0.2, 0.19, 0.21)}, time_ordered=True)
     assert "latest rows" in warning.message
 
 
