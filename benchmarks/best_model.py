@@ -51,7 +51,7 @@ def ours(table: Table, seed: int, most: int, threads: int) -> tuple[dict[str, Ou
     train, held = rows_of(table, seed, most)
     rows = np.concatenate([train, held])
     parts = np.repeat(["train", "validation"], [len(train), len(held)])
-    frame = table.predictors.iloc[rows].assign(outcome=table.target[rows], part=parts)
+    frame = table.predictors.iloc[rows].copy().assign(outcome=table.target[rows], part=parts)
     with tempfile.TemporaryDirectory() as folder:
         keys = {"split": {"column": "part"}, "final": {"rows": "train"}, "report": {"importance": ["impurity"]}}
         run = tuner.tune(frame, "outcome", task=table.task, seed=seed, out=folder, jobs=threads, quiet=True, **keys)

@@ -53,8 +53,7 @@ def test_a_format_1_run_refits_its_forest(no_report, tmp_path):
     fixture = Path(__file__).with_name("format_1")
     old = tuner.load(shutil.copytree(fixture / "run", tmp_path / "old"))
     rows = pd.concat([pd.read_csv(fixture / "new_rows.csv", dtype=str)] * 8, ignore_index=True)
-    classes = old.model.classes
-    new = old.refit(rows.assign(**{old.summary["target"]: np.resize(classes, len(rows))}), tmp_path / "new", quiet=True)
+    new = old.refit(rows, tmp_path / "new", quiet=True)
     assert new.summary["model"]["kind"] == "forest"
     assert new.summary["chosen"] == old.summary["chosen"]
 

@@ -26,7 +26,7 @@ STAGES = frozendict(
         "tuning.select_iterations": Stage(0.2, "each set of predictors"),
         "baseline.iterations": Stage(0.15, "the untuned forest"),
         "final.iterations": Stage(0.45, "the final forest", is_refitted=True),
-        "tuning.max_rounds": Stage(0.55, "boosting", is_refitted=True, unit="rounds"),
+        "tuning.max_rounds": Stage(0.4, "boosting", is_refitted=True, unit="rounds"),
         "split.repeats": Stage(0.6, "the outer cross-validation"),
         "report.importance_iterations": Stage(0.6, "importance"),
     }

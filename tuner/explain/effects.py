@@ -60,7 +60,7 @@ def _effect(problem: Problem, model: Model, name: str, parts: Sequence[int], thr
     predict, columns = partial(model.predict_matrix, threads=threads), problem.schema.columns
     dependences = {
         index: diagnostics.partial_dependence(
-            predict, values, index, columns[index], problem.whole, train, problem.seed
+            predict, values, index, columns[index], problem.whole, train, problem.seed, model.n_trees
         )
         for index in parts
     }

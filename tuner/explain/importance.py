@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from forest import deal_buckets, importance_terms
+from forest import BoostedMember, deal_buckets, importance_terms
 from tuner.config import Config
 from tuner.execution import Resources
 from tuner.execution.resuming import running_sums
@@ -52,7 +52,9 @@ def _permutation(
     problem: Problem, parts: Parts, buckets: np.ndarray, job: object, threads: int, resources: Resources
 ) -> Estimates:
     dataset = problem.dataset
-    shuffles = Shuffles(dataset, problem.whole, buckets, problem.seed)
+    members = [member for _, fit in parts for member, _ in fit.out_of_fold[:1]]
+    boosted_trees = sum(len(member.trees) for member in members if isinstance(member, BoostedMember))
+    shuffles = Shuffles(dataset, problem.whole, buckets, problem.seed, boosted_trees)
     job = (job, [(weight, fit.predictions) for weight, fit in parts])
     with resources.progress.stage("Shuffling the predictors"):
         shufflers = [(weight, fit.shuffler(dataset, shuffles.rows, threads)) for weight, fit in parts]

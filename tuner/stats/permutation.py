@@ -19,6 +19,7 @@ from tuner.stats.subsamples import at_most, thinned
 
 MOST_ROWS, FEWEST_ROWS = 8192, 512
 MOST_VALUES = 2**25  # rows x columns x classes, which takes a wide table down to fewer rows
+MOST_WALKS = 2**23  # rows x the boosted trees that predict each
 ENOUGH_PAIRS, MOST_SHUFFLES = 2048, 16  # of a row and a donor: a small table is shuffled more often
 PAIRS_IN_A_STEP, VALUES_IN_A_STEP = 2048, 2**19
 CLOSE_CORRELATION, LEADING, CORRELATED_ROWS = 0.7, 50, 2000  # groups are sought among so many leading columns
@@ -35,15 +36,16 @@ def _nothing_saved(sources: np.ndarray, steps: int) -> Saved:
 class Shuffles:
     """Which rows are measured, and with which donors. `buckets` is as `forest.deal_buckets` gives it."""
 
-    def __init__(self, dataset: Dataset, whole: Sample, buckets: np.ndarray, seed: int) -> None:
+    def __init__(self, dataset: Dataset, whole: Sample, buckets: np.ndarray, seed: int, boosted_trees: int = 0) -> None:
         self.dataset, self.whole, self.seed = dataset, whole, seed
         self.n_outputs = dataset.n_classes if dataset.n_classes > 2 else 1
         width = dataset.n_columns * self.n_outputs
-        limit = min(max(MOST_VALUES // width, FEWEST_ROWS), MOST_ROWS)
+        limit = min(max(min(MOST_VALUES // width, MOST_WALKS // max(boosted_trees, 1)), FEWEST_ROWS), MOST_ROWS)
         self.rows, self.sample = thinned(whole, dataset.train, limit, seed)
         self.buckets, self.n_buckets = buckets[self.rows], int(buckets.max()) + 1
         self.training = np.flatnonzero(dataset.train & (whole.row_shares > 0))
-        pairs = min(ENOUGH_PAIRS, MOST_VALUES // 8 // width)
+        pairs = min(MOST_WALKS = 2**23  # rows x the boosted trees that predict each
+ENOUGH_PAIRS, MOST_VALUES // 8 // width)
         self.count = 2 * min(max(pairs // (2 * len(self.rows)), 1), MOST_SHUFFLES // 2)
         random = np.random.default_rng([seed, self.count])
         self.donors = np.concatenate([self._donors(random) for _ in range(self.count)])

@@ -14,6 +14,7 @@ from tuner.stats.sample import Sample
 POINTS = 20
 ROWS = 200  # every point averages the same rows, so few are enough for the curve's shape
 MAX_CELLS = 500_000  # of those rows, in a wide table
+MAX_WALKS = 2_000_000  # those rows x the trees of a large model
 
 
 def partial_dependence(
@@ -24,6 +25,7 @@ def partial_dependence(
     whole: Sample,
     train: np.ndarray,
     seed: int = 1,
+    n_trees: int = 1,
 ) -> dict[str, Any] | None:
     """For the predictor at `index`, over training rows. None when it has no value to set.
 
@@ -35,7 +37,8 @@ def partial_dependence(
         return None
     has_gaps = bool(np.isnan(values[rows, index]).any())
     points = np.append(points, [np.nan] * has_gaps)
-    rows, shares = _representatives(rows, whole, min(ROWS, max(MAX_CELLS // values.shape[1], 30)), seed)
+    affordable = min(MAX_CELLS // values.shape[1], MAX_WALKS // max(n_trees, 1))
+    rows, shares = _representatives(rows, whole, min(ROWS, max(affordable, 30)), seed)
     background = values[rows]
     means = []
     for block in blocks(len(points), background.size):
