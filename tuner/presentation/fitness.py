@@ -40,7 +40,7 @@ def fitness(run: RunFolder) -> Fitness:
     faults.sort(key=lambda fault: fault.grade != "unfit")
     warnings = serious_warnings(run)
     reasons = [fault.reason for fault in faults]
-    steps = [*(fault.remedy for fault in faults), *(warning.remedy for warning in warnings)]
+    steps = [*(warning.remedy for warning in warnings), *(fault.remedy for fault in faults)]
     steps = list(dict.fromkeys(filter(None, steps)))
     if faults and faults[0].grade == "unfit":
         return Fitness("unfit", "Not fit for use", reasons, steps)

@@ -31,6 +31,7 @@ def read_migrated(folder: Path) -> tuple[Json, Json]:
             "data": details["data"] | {"is_by_time": is_drawn and bool(details["data"].get("time"))},
             "headlines": headlines | {"model": headline, "forest": headline},
             "tuning_gain": summary["differences"]["default_forest"],
+            "candidates": ["forest"],
             "origins": 0,
             "outer": None,
         },

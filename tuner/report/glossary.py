@@ -38,7 +38,7 @@ def glossary(run: RunFolder) -> dict[str, str]:
     metrics = {capital(metric.label): f"{capital(metric.meaning)}." for name, metric in METRICS.items() if name in used}
     optional = [
         (BOOSTING, run.has("rounds.csv")),
-        (BLEND, run.has("models.csv")),
+        (BLEND, run.kind == "blend" or len(run.details["candidates"]) > 1),
         (OUTER, run.details["outer"]),
         (ORIGINS, run.details["origins"]),
         (NAIVE, "naive" in run.details),

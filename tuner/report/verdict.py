@@ -110,7 +110,7 @@ def _aside(run: RunFolder) -> str:
     if wrong is not None and guessed is not None:
         return (
             f"The model puts {percent(1 - wrong)} of rows in the right class; "
-            f"always guessing the commonest gets {percent(1 - guessed)}."
+            f"ignoring the predictors gets {percent(1 - guessed)}."
         )
     explained = run.score("model", "r_squared")
     if explained is None:

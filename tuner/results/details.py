@@ -23,6 +23,7 @@ def gather_details(findings: Findings) -> dict[str, Any]:
         "notes": findings.notes,
         "data": _data(findings.table, config)
         | {"profiles": findings.profiles, "class_weights": findings.problem.task.class_weights},
+        "candidates": config.tuning.models,
         "origins": len(plan.folds) if plan.is_by_time and plan.fold is not None else 0,
         **findings.evaluation.details(),
         **{key: value for fit in findings.models.fits for key, value in fit.details.items()},

@@ -198,6 +198,10 @@ def test_the_blend_and_the_rounds_are_those_of_the_run(blended):
     assert sorted(rounds.query("chosen == 1")["rounds"]) == sorted(fitted.query("model == 'boosting'")["rounds"])
 
 
+def test_a_forest_that_was_the_only_candidate_has_no_blend_to_show(regression):
+    assert not {"blend", "rounds"} & charts(RunFolder(regression)).keys()
+
+
 def test_the_errors_by_period_add_up_to_the_headline(drifting):
     run = RunFolder(drifting)
     test = charts(run)["periods"].numbers.query("part == 'test'")

@@ -14,12 +14,11 @@ from tuner.report.axes import score_axis
 from tuner.report.plots import BLUE, GREY, INK, PALE, PALETTE, Axis, Chart, RowPlot, Series, Style, XYPlot
 from tuner.words import PART_NAMES, capital, model_name, percent
 
-BASELINES = ("model", "default_forest", "naive", "constant")  # the rows of models.csv that are no candidates
 MOST_CANDIDATES = 24
 
 
 def models(run: RunFolder) -> PageSection:
-    charts = [*_rounds(run), *_blend(run)] if run.has("models.csv") else []
+    charts = [*_rounds(run), *_blend(run)]
     lead = f"The chosen model is {chosen_model(run)}. It was picked on {run.choosing_rows}."
     return PageSection("models", "Boosting and the blend" if run.has("rounds.csv") else "The blend", lead, charts)
 
@@ -70,13 +69,16 @@ def _rounds(run: RunFolder) -> Iterator[Chart]:
 
 
 def _blend(run: RunFolder) -> Iterator[Chart]:
+    if len(run.details["candidates"]) == 1 and not run.has("rounds.csv"):
+        return
     table, part = run.table("models.csv"), run.search["choose_on"]
     table["name"] = table["model"].map(model_name)
     if run.has("rounds.csv"):
         boosters = table.loc[table["model"] == "boosting", _booster_keys(run)]
         table.loc[boosters.index, "name"] = "Boosting: " + _booster_names(boosters)
     ours = table.loc[table["model"] == "model", part].item()
-    table = table[~table["model"].isin(BASELINES)].assign(loss=lambda rows: run.metric.as_loss(rows[part]))
+    table = table[table["model"].isin(run.details["candidates"]) | (table["weight"] > 0)]
+    table = table.assign(loss=run.metric.as_loss(table[part]))
     table = table.sort_values(["weight", "loss"], ascending=[False, True], kind="stable")
     numbers = table.head(MOST_CANDIDATES)[["name", "weight", part]].rename(columns={"name": "candidate"})
     if numbers[part].isna().all():

@@ -59,7 +59,7 @@ def _with_cost(table: pd.DataFrame, costs: Mapping[str, float] | None) -> pd.Dat
 
 
 def _texts(table: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
-    digits = min(digits_apart(table["threshold"]), 6)
+    digits = min(digits_apart(table["threshold"]), 4)
     columns = {"Threshold": [plain(value, digits) for value in table["threshold"]]}
     columns |= {label: [f"{rows:,.0f}" for rows in table[key]] for key, label in COUNTS.items()}
     columns |= {label: list(map(percent, table[key])) for key, label in RATES.items()}
