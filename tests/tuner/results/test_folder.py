@@ -144,6 +144,8 @@ def test_replacing_a_run_of_format_1_removes_its_files_and_no_others(quick_tune,
 def test_a_new_report_replaces_only_the_runs_own_figures(tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "old")
     write_report(folder)  # with no manifest, as in format 1
+    for file in (*folder.glob("figures/*.pdf"), folder / "methods.md"):  # which format 1 never wrote
+        file.unlink()
     (folder / "report.html").unlink()
     write_all(folder, USERS_FILES, "mine")
     with amending_run(folder) as staging:
