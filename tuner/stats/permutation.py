@@ -44,8 +44,7 @@ class Shuffles:
         self.rows, self.sample = thinned(whole, dataset.train, limit, seed)
         self.buckets, self.n_buckets = buckets[self.rows], int(buckets.max()) + 1
         self.training = np.flatnonzero(dataset.train & (whole.row_shares > 0))
-        pairs = min(MOST_WALKS = 2**23  # rows x the boosted trees that predict each
-ENOUGH_PAIRS, MOST_VALUES // 8 // width)
+        pairs = min(ENOUGH_PAIRS, MOST_VALUES // 8 // width)
         self.count = 2 * min(max(pairs // (2 * len(self.rows)), 1), MOST_SHUFFLES // 2)
         random = np.random.default_rng([seed, self.count])
         self.donors = np.concatenate([self._donors(random) for _ in range(self.count)])

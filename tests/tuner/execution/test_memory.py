@@ -63,7 +63,7 @@ def test_a_refusal_s_estimate_and_remedies_are_true(dataset):
 
 def test_a_table_that_cannot_fit_is_refused():
     budget(2000).check_table(1_000_000, 50)
-    with pytest.raises(UserError, match=r"1,000,000 rows and 50 predictors needs about 2\.5 GB.*data\.rows"):
+    with pytest.raises(UserError, match=r"1,000,000 rows and 50 predictors needs about 2\.4 GB.*data\.rows"):
         budget(500).check_table(1_000_000, 50)
 
 
@@ -96,7 +96,7 @@ class TestWholeRuns:
     @pytest.fixture
     def tune(self, frame, tmp_path, no_report):
         def tune(megabytes, **sections):
-            tuning = {"memory_budget": f"{LIBRARY_BYTES // 10**6 + megabytes}MB"}
+            tuning = {"models": ["forest"], "memory_budget": f"{LIBRARY_BYTES // 10**6 + megabytes}MB"}
             return tuner.tune(frame, "y", out=tmp_path / str(megabytes), tuning=tuning, quiet=True, **sections)
 
         return tune

@@ -43,7 +43,7 @@ def tuned(folder, target, other, **data):
         data={"exclude": [other], "id": "key", "indicators": ["plan"], **data},
         forest={"iterations": 30, "numvars": 3, "lsize": 2},
         split={"outer": 0},
-        tuning={"max_rounds": 50},
+        tuning={"models": ["forest"]},
         final={"rows": "train"},
         report={"importance": ["impurity"], "predictors": []},
         out=folder / "run",

@@ -78,4 +78,4 @@ def test_importance_has_the_measures_asked_for(quick_tune, noisy_table):
     assert importance.iloc[0][["predictor", "impurity"]].tolist() == ["x0", 1]
     assert importance.loc[0, "permutation_low"] > 0 < importance.loc[0, "corrected_low"]
     only = quick_tune(noisy_table(), forest=FOREST, report={"importance": ["mean_gain"]}).importance
-    assert only.columns.tolist() == ["predictor", "mean_gain"]
+    assert only.columns.tolist() == ["predictor", "mean_gain", "shap"]

@@ -13,6 +13,7 @@ import numpy as np
 from tuner.execution import Resources
 from tuner.learners.boosting.folds import FoldBoosters, advance
 from tuner.learners.boosting.space import Candidate
+from tuner.search.convergence import LEAST_LOSS_SHARE
 
 FIRST_STEP, STEP_GROWTH = 50, 1.3
 LEVEL = 0.002  # a curve has levelled off when the last third of its rounds gained less than this share
@@ -43,7 +44,8 @@ class Entrant:
 
     @property
     def is_finished(self) -> bool:
-        has_levelled = not self.candidate.listed_rounds and self.recent_gain <= LEVEL * self.best
+        least_gain = LEVEL * max(self.best, LEAST_LOSS_SHARE * self.curve[0])
+        has_levelled = not self.candidate.listed_rounds and self.recent_gain <= least_gain
         return has_levelled or len(self.curve) > self.candidate.most_rounds
 
 
