@@ -14,6 +14,14 @@ def no_report(monkeypatch):
 
 
 @pytest.fixture
+def short_defaults(monkeypatch):
+    """For tests of commands as users type them: every stage of a default run on a small table, but less of each."""
+    monkeypatch.setattr("tuner.evaluation.outer.AUTO_FOLDS", 2)
+    monkeypatch.setattr("tuner.evaluation.outer.MOST_REPEATS", 1)
+    monkeypatch.setattr("tuner.learners.boosting.space.MOST_AUTO_ROUNDS", 65)
+
+
+@pytest.fixture
 def quick_tune(no_report, tmp_path):
     """`tuner.tune` of column y, into a new folder. Unless told otherwise, it saves the very forest that it scored."""
     numbers = count()

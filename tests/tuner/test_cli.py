@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 from tuner.cli import app
 
 CONFIG = "data: {path: loans.csv, target: y}\nforest: {iterations: 10}\nbaseline: {iterations: 10}\n"
+CONFIG += "boosting: {rounds: 10}\nsplit: {outer: 2, repeats: 1}\n"
 
 
 @pytest.fixture

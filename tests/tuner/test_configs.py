@@ -20,7 +20,7 @@ def codes(run):
 
 
 @pytest.mark.parametrize("name", ["breast_cancer", "diabetes"])
-def test_a_bundled_example_beats_the_constant_and_raises_no_false_alarm(no_report, tmp_path, name):
+def test_a_bundled_example_beats_the_constant_and_raises_no_false_alarm(no_report, short_defaults, tmp_path, name):
     run = tuner.tune(CONFIGS / f"{name}.yaml", out=tmp_path, quiet=True)
     assert run.summary["differences"]["constant"]["high"] < 0
     assert "leakage" not in codes(run)

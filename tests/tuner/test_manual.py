@@ -18,7 +18,7 @@ DOCS = Path(__file__).parents[2] / "docs"
     ("page", "written"),
     [("tutorial.md", "scores.csv"), ("commands.md", "reports"), ("explaining.md", "contributions.csv")],
 )
-def test_a_pages_examples_run_in_order(page, written, no_report, noisy_table, tmp_path, monkeypatch):
+def test_a_pages_examples_run_in_order(page, written, no_report, short_defaults, noisy_table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     codes = np.random.default_rng(0).integers(1, 4, (2, 200))
     credit = noisy_table(200, 2).set_axis(["PAY_0", "LIMIT_BAL", "default payment next month"], axis=1)
@@ -28,7 +28,7 @@ def test_a_pages_examples_run_in_order(page, written, no_report, noisy_table, tm
     assert Path(written).exists()
 
 
-def test_the_house_prices_get_their_intervals(no_report, noisy_table, tmp_path, monkeypatch):
+def test_the_house_prices_get_their_intervals(no_report, short_defaults, noisy_table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     houses = noisy_table(1500, 2, classes=False).rename_axis("PID")
     houses["SalePrice"] = np.exp(12 + houses.pop("y") / 4).round()
@@ -40,7 +40,7 @@ def test_the_house_prices_get_their_intervals(no_report, noisy_table, tmp_path, 
     assert houses["SalePrice"][1200:].between(found["low"], found["high"]).mean() == pytest.approx(0.9, abs=0.05)
 
 
-def test_from_costs_to_decisions_with_reasons(no_report, noisy_table, tmp_path, monkeypatch):
+def test_from_costs_to_decisions_with_reasons(no_report, short_defaults, noisy_table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     credit = noisy_table(1000, 3).set_axis(["PAY_0", "LIMIT_BAL", "AGE", "default payment next month"], axis=1)
     credit.assign(ID=range(1, 1001), SEX=[1, 2] * 500).to_csv("credit_default.csv", index=False)

@@ -31,7 +31,7 @@ def test_a_loaded_run_has_its_tables_and_predicts_as_it_scored(quick_tune, noisy
     assert np.array_equal(run.predict(frame)["p_yes"][held_out], saved["p_yes"][held_out])
 
 
-def test_a_notebook_shows_the_summary_with_names_as_text(no_report, noisy_table, tmp_path):
+def test_a_notebook_shows_the_summary_with_names_as_text(no_report, short_defaults, noisy_table, tmp_path):
     frame = noisy_table().rename(columns={"y": "<b>y"})
     run = tuner.tune(frame, "<b>y", forest=FOREST, baseline={"iterations": 5}, out=tmp_path, quiet=True)
     assert "&lt;b&gt;y" in run._repr_html_() and "<b>" not in run._repr_html_()

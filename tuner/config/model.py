@@ -243,7 +243,7 @@ class TuningConfig(Section):
         "auto", "The largest numvars that `numvars: auto` tries. auto: all, or what a time budget allows."
     )
     max_rounds: Annotated[Auto | _Count, Takes("auto or a whole number from 1")] = _key(
-        "auto", "The most rounds of boosting. auto: 2,000, or fewer with many classes or under a time budget."
+        "auto", "The most rounds of boosting. auto: 2,000, or fewer with few rows, many classes or a time budget."
     )
     time_budget: Annotated[
         Annotated[str, _readable_by(parse_seconds)] | None, Takes("a duration such as 90s, 10m or 1h30m")

@@ -17,6 +17,11 @@ class Clock:
     def elapsed(self) -> float:
         return time.monotonic() - self._started
 
+    @property
+    def search_seconds(self) -> float:
+        """Of the stages that have ended, those that an outer fold repeats."""
+        return sum(seconds for stage, seconds in self.seconds.items() if stage not in ("read", "checks"))
+
     def now(self) -> float:
         """A time that stands still while kernels compile, for measuring speeds."""
         return self.elapsed - self._compile_seconds()

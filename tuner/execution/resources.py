@@ -26,7 +26,10 @@ class Resources:
         """For a search within this one. It shows no progress, has no time budget, and keeps its own records."""
         clock, progress = Clock(time.monotonic(), lambda: 0.0), Progress(quiet=True)
         budgets: dict[str, Any] = {"memory": self.memory.anew(), "time": TimeBudget(clock, None, self.threads)}
-        return replace(self, workers=self.workers.showing(progress), clock=clock, progress=progress, **budgets)
+        # Its result is saved as a whole, which is enough unless it takes long.
+        checkpoints = self.checkpoints if self.clock.search_seconds > self.checkpoints.interval else Checkpoints(None)
+        workers = self.workers.reporting_to(progress, checkpoints)
+        return replace(self, workers=workers, checkpoints=checkpoints, clock=clock, progress=progress, **budgets)
 
     @property
     def pinned(self) -> dict[str, Any]:

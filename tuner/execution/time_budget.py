@@ -60,8 +60,7 @@ class TimeBudget:
 
     def outer_repeats(self, wanted: int, folds: int) -> int:
         """How often there is time to repeat in every fold the search that has just ended."""
-        search = sum(seconds for stage, seconds in self.clock.seconds.items() if stage not in ("read", "checks"))
-        repeats = self.allowance("split.repeats").affords(wanted, folds * search)
+        repeats = self.allowance("split.repeats").affords(wanted, folds * self.clock.search_seconds)
         if not repeats:
             self.grant("split.outer", 0, "there was no outer cross-validation")
         elif repeats < wanted:

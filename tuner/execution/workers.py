@@ -52,10 +52,10 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         self._exit.close()
 
-    def showing(self, progress: Progress) -> Self:
-        """The same workers, reporting elsewhere."""
+    def reporting_to(self, progress: Progress, checkpoints: Checkpoints) -> Self:
+        """The same workers, showing and saving their progress elsewhere."""
         other = copy.copy(self)
-        other._progress = progress
+        other._progress, other._checkpoints = progress, checkpoints
         return other
 
     def grow(self, dataset: Dataset, settings: Settings, trees: range, label: str = "") -> Trees:

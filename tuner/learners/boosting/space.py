@@ -19,6 +19,7 @@ SHAPES: frozendict[str, dict[str, Any]] = frozendict(
 KEYS = tuple(setting.name for setting in BOOSTING_SETTINGS if setting.name not in ("rounds", "shape"))
 SAMPLE_FRACTION = 0.8
 MOST_AUTO_CLASSES = 100
+FEW_ROWS_ROUNDS = 600
 MOST_AUTO_ROUNDS, MOST_AUTO_TREES = 2000, 10_000  # of one booster, which grows a tree a round for each of many classes
 
 
@@ -59,7 +60,9 @@ def _usual(shape: str, problem: Problem) -> dict[str, Any]:
 
 
 def _most_rounds(problem: Problem, listed: tuple[int, ...], limit: int | str) -> int:
-    rounds = listed[-1] if listed else min(MOST_AUTO_ROUNDS, MOST_AUTO_TREES // _trees_per_round(problem))
+    """A few rows cannot show the gain of many further rounds."""
+    by_rows = min(max(problem.training_rows, FEW_ROWS_ROUNDS), MOST_AUTO_ROUNDS)
+    rounds = listed[-1] if listed else min(by_rows, MOST_AUTO_TREES // _trees_per_round(problem))
     return min(rounds, MAX_TREES // _trees_per_round(problem), rounds if isinstance(limit, str) else limit)
 
 
