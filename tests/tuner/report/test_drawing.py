@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from tuner.report.drawing import draw, figure_of
+from tuner.report.drawing.style import house_style
 from tuner.report.plots import BLUE, Axis, Heatmap, RowPlot, Series, TreeNode, XYPlot
 
 LARGEST = np.finfo(float).max
@@ -116,3 +117,27 @@ def test_a_trees_long_labels_wrap_and_lose_nothing():
     for _ in range(3):
         node = TreeNode("x", "≤ 1", "mean 1", 0.1, [node, TreeNode("x", "> 1", "mean 2", 0.1)])
     assert f"{name} {condition}" in " ".join(texts(draw(node, "tree")))
+
+
+LONG_NAMES = [f"The rather long name of class number {number}" for number in range(12)]
+LONG_AXIS = Axis(3 * LONG_NAMES[0], names=LONG_NAMES)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "plot",
+    [
+        RowPlot(["a", LONG_NAMES[0]], Axis(LONG_AXIS.label), [Series("b", "bars", BLUE, [1, 2])], LONG_AXIS.label),
+        RowPlot(LONG_NAMES[:1], Axis("x"), [Series(name, "dots", BLUE, [1.2e-5]) for name in LONG_NAMES]),
+        Heatmap(LONG_AXIS, LONG_AXIS, [0], [0], [1.0], ("Share of the actual class (root scale)", "0%", "100%")),
+    ],
+)
+@house_style()  # as the files are drawn: matplotlib's default hinting widens text
+def test_long_texts_stay_inside_a_figure_that_is_laid_out_once(plot):
+    figure = figure_of(plot)
+    assert figure.get_layout_engine() is None
+    texts = [text for axes in figure.axes for text in (axes.title, axes.xaxis.label, axes.yaxis.label, *axes.texts)]
+    figure.draw_without_rendering()
+    texts += [*tick_labels(figure.axes[0].xaxis), *figure.axes[0].get_yticklabels()]
+    for text in [*figure.legends, *(text for text in texts if text.get_text())]:
+        assert all(figure.bbox.contains(*corner) for corner in text.get_window_extent().corners()), text

@@ -11,20 +11,19 @@ from matplotlib.colors import ListedColormap, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
-from matplotlib.text import Text
-from matplotlib.transforms import blended_transform_factory
 from numpy.typing import ArrayLike
 
-from tuner.report.drawing.frame import RIGHT, add_legend, frame
+from tuner.report.drawing.frame import add_legend, frame
 from tuner.report.drawing.style import (
     LINE,
     MARGIN,
     POINTS_PER_INCH,
+    SIZE,
     SMALL,
     WIDTH,
-    families_for,
     fit,
     house_style,
+    set_fonts,
     width,
     wrap,
 )
@@ -43,7 +42,7 @@ def figure_of(plot: Plot) -> Figure:
     """A figure that pyplot knows nothing of, and that keeps its look whatever matplotlib's settings are."""
     with house_style():
         figure = Figure()
-        axes = figure.add_axes((0, 0, 1, 1))
+        axes = figure.add_subplot()
         match plot := in_handy_units(plot):
             case XYPlot():
                 _draw_xy(figure, axes, plot)
@@ -53,8 +52,7 @@ def figure_of(plot: Plot) -> Figure:
                 _draw_heatmap(figure, axes, plot)
             case TreeNode():
                 _draw_tree(figure, axes, plot)
-        for text in figure.findobj(Text):
-            text.set_fontfamily(families_for(text.get_text()))
+        set_fonts(figure)
     return figure
 
 
@@ -127,13 +125,12 @@ def _draw_rows(figure: Figure, axes: Axes, plot: RowPlot) -> None:
         entries.append((mark, series.label))
     axes.grid(axis="x" if bars else "both")
     axes.tick_params("y", labelcolor=INK)
+    heading = axes.set_title(fit(plot.heading, WIDTH - 2 * MARGIN), size=SIZE, pad=MARGIN)
     above = add_legend(figure, entries) + LINE * bool(plot.heading)
     frame(figure, plot.x, Axis("", names=plot.names), pitch * len(rows), above, name_room=135)
     axes.invert_yaxis()
-    if plot.heading:
-        corner = (figure.transFigure, axes.transAxes)
-        heading = fit(plot.heading, WIDTH - 2 * MARGIN)
-        axes.annotate(heading, (0, 1), (MARGIN, MARGIN), xycoords=corner, textcoords="offset points")
+    place = axes.get_position()
+    heading.set(x=(MARGIN / WIDTH - place.x0) / place.width, ha="left")  # above the names
 
 
 def _boxes(axes: Axes, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, **look: Any) -> PolyCollection:
@@ -155,6 +152,11 @@ def _draw_heatmap(figure: Figure, axes: Axes, plot: Heatmap) -> None:
             entries.append((_points(axes, series.x, series.y, "white", size, series.colour), series.label))
         else:
             entries.append((_marks(axes, series), series.label))
+    meaning, pale, dark = plot.key
+    key = figure.colorbar(tiles, location="top", shrink=0.22, aspect=9, pad=0.03, anchor=(0.8, 0), use_gridspec=False)
+    key.ax.set_axis_off()
+    for text, x, align in ((f"{meaning}:  {pale}", -0.06, "right"), (dark, 1.06, "left")):
+        key.ax.text(x, 0.5, text, color=TICK_INK, size=SMALL, ha=align, va="center_baseline")
     height = max(HEIGHT - LINE, (22.0 if plot.texts else 10.0) * min(30, len(plot.y.names)))
     frame(figure, plot.x, plot.y, height, add_legend(figure, entries) + LINE)
     if plot.y.names:
@@ -167,16 +169,6 @@ def _draw_heatmap(figure: Figure, axes: Axes, plot: Heatmap) -> None:
     for text, x, y, shade in zip(plot.texts, plot.column, plot.row, shades, strict=False):
         if lines := [line for line in text.splitlines() if width(line, size) < room]:
             axes.text(x, y, "\n".join(lines), color=_ink_on(shade), size=size, ha="center", va="center")
-
-    meaning, pale, dark = plot.key
-    length, end = 60.0, WIDTH - RIGHT - width(dark, SMALL) - MARGIN
-    above_axes = blended_transform_factory(figure.transFigure, axes.transAxes)
-    bounds = ((end - length) / WIDTH, 1 + 6 / height, length / WIDTH, 7 / height)
-    key = axes.inset_axes(bounds, transform=above_axes)
-    figure.colorbar(tiles, key, orientation="horizontal")
-    key.set_axis_off()
-    for text, x, align in ((f"{meaning}:  {pale}", -0.06, "right"), (dark, 1.06, "left")):
-        key.text(x, 0.5, text, color=TICK_INK, size=SMALL, ha=align, va="center_baseline", transform=key.transAxes)
 
 
 def _ink_on(shade: float) -> str:
@@ -200,7 +192,7 @@ def _draw_tree(figure: Figure, axes: Axes, root: TreeNode) -> None:
     pitch = max(map(height, _nodes(root))) + NODE_GAP
     full_height = _leaves(root) * pitch + 2 * MARGIN
     figure.set_size_inches(full_width / POINTS_PER_INCH, full_height / POINTS_PER_INCH)
-    axes.set(xlim=(0, full_width), ylim=(full_height, 0))
+    axes.set(position=(0, 0, 1, 1), xlim=(0, full_width), ylim=(full_height, 0))
     axes.set_axis_off()
 
     def place(node: TreeNode, left: float, top: float, room: float) -> float:

@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from functools import cache, lru_cache
 
 from matplotlib import style
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from tuner.presentation.wording import shorten
@@ -86,6 +88,11 @@ def families_for(text: str) -> list[str]:
     """The house font, then installed fonts for the characters that it lacks, then whatever a browser has."""
     extra = [] if text.isascii() else [_family_with(character) for character in text]
     return list(dict.fromkeys([_house_font().family_name, *filter(None, extra), "sans-serif"]))
+
+
+def set_fonts(figure: Figure) -> None:
+    for text in figure.findobj(Text):
+        text.set_fontfamily(families_for(text.get_text()))
 
 
 @lru_cache(maxsize=4096)
