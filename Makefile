@@ -14,7 +14,7 @@ else ifneq ($(shell $(PYTHON) -c '$(NEW_ENOUGH)' 2>/dev/null),True)
 $(error Python 3.15 or later is needed, but $(PYTHON) is $(or $(shell $(PYTHON) -V 2>&1 | grep ^Python),missing). Name another, as in: make PYTHON=python3.15)
 endif
 
-.PHONY: example test lint benchmark peers
+.PHONY: example test lint benchmark peers onnxruntime
 
 example: .venv/installed
 	$(BIN)/tuner tune configs/breast_cancer.yaml
@@ -33,6 +33,9 @@ benchmark: .venv/installed-benchmark peers
 
 peers: .venv-peers/installed
 
+# The one peer that the tests need.
+onnxruntime: .venv-peers/installed-onnxruntime
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -44,8 +47,14 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@ .venv/installed
 
-.venv-peers/installed: benchmarks/peers-requirements.txt
+.venv-peers/bin/python:
 	@$(PEERS_PYTHON) -V >/dev/null 2>&1 || { echo "The peers need Python 3.14. Name it, as in: make peers PEERS_PYTHON=/path/to/python3.14" >&2; exit 1; }
 	$(PEERS_PYTHON) -m venv .venv-peers
+
+.venv-peers/installed-onnxruntime: benchmarks/peers-requirements.txt | .venv-peers/bin/python
+	.venv-peers/bin/python -m pip install --quiet --constraint $< onnxruntime
+	touch $@
+
+.venv-peers/installed: benchmarks/peers-requirements.txt | .venv-peers/bin/python
 	.venv-peers/bin/python -m pip install --quiet --requirement $<
 	touch $@

@@ -22,16 +22,20 @@ def call[Result](library: str, function: Callable[..., Result], *arguments: obje
     """
     if library not in ON_PYTHON_3_14:
         return function(*arguments)
-    environment = Path(os.environ.get("FOREST_TUNER_PEERS", ROOT / ".venv-peers")).absolute()
-    python = environment / "bin/python"
-    if not python.exists():
-        raise SystemExit(f"{library} needs the peers' environment, {environment}. Make it with: make peers")
+    python = peers_python(library)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "call.pickle")
         file.write_bytes(pickle.dumps(partial(function, *arguments)))
         if subprocess.run([python, "-E", "-m", "benchmarks.portable", file], cwd=ROOT).returncode:
             raise SystemExit(f"{library} failed, as shown above. If it is missing, run: make peers")
         return pickle.loads(file.read_bytes())
+
+
+def peers_python(library: str) -> Path:
+    environment = Path(os.environ.get("FOREST_TUNER_PEERS", ROOT / ".venv-peers")).absolute()
+    if not (python := environment / "bin/python").exists():
+        raise SystemExit(f"{library} needs the peers' environment, {environment}. Make it with: make peers")
+    return python
 
 
 def geometric_mean(ratios: Sequence[float]) -> float:

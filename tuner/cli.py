@@ -171,6 +171,16 @@ def explain(
 
 
 @_command
+def export(
+    run: RunFolder,
+    out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The file to write.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a run's model as ONNX, to score it without this package."""
+    say(load(run).export(out, overwrite=overwrite), sys.stdout)
+
+
+@_command
 def compare(
     run_a: Annotated[Path, typer.Argument(metavar="RUN_A", help="A run folder.")],
     run_b: Annotated[Path, typer.Argument(metavar="RUN_B", help="Another.")],

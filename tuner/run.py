@@ -15,6 +15,7 @@ from tuner.run_format import read_json, run_file
 lazy from forest import Model, as_pandas
 lazy from tuner.config import Config, load_config, make_config
 lazy from tuner.estimator import TunedClassifier, TunedRegressor, estimator_of
+lazy from tuner.export import export_model
 lazy from tuner.frozen import frozen_config
 lazy from tuner.pipeline import run_pipeline
 lazy from tuner.predict import explain_frame, load_model, predict_frame
@@ -245,6 +246,24 @@ class Run:
             scale: for two classes the event's probability, and for more, that of the predicted `class`.
         """
         return explain_frame(self.model, _path_or_frame(frame), jobs)
+
+    def export(self, path: File, *, overwrite: bool = False) -> Path:
+        """Write the saved model as ONNX. It needs the `onnx` extra.
+
+        Parameters
+        ----------
+        path : path
+            The file to write, ending in .onnx.
+        overwrite : bool, default=False
+            Replace a file that is already there.
+
+        Returns
+        -------
+        Path
+            The file.
+        """
+        export_model(self.model, out := Path(path).expanduser(), overwrite)
+        return out
 
     def refit(
         self,

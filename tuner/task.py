@@ -14,6 +14,8 @@ lazy import pandas as pd
 
 lazy from forest import choose_class
 
+TIE = 1e-12  # classes whose merits differ by no more than this share are tied
+
 
 @dataclass(frozen=True)
 class Task(ABC):
@@ -49,7 +51,7 @@ class Task(ABC):
         if len(weights := self.class_weights if class_weights is None else class_weights):
             # Balanced weights make the constant's products tie, but for rounding. The likeliest class breaks a tie.
             products = probabilities * weights
-            merits = np.where(products >= products.max(axis=1, keepdims=True) * (1 - 1e-12), probabilities, -1)
+            merits = np.where(products >= products.max(axis=1, keepdims=True) * (1 - TIE), probabilities, -1)
         return np.where(np.isnan(probabilities[:, 0]), -1, choose_class(merits))
 
     def with_threshold(self, threshold: float) -> Self:
