@@ -21,7 +21,7 @@ from tuner.cli import app
 HERE = Path(__file__).parent
 SMALL = {"forest": {"numvars": 3, "iterations": 12}, "boosting": {"rounds": 12, "leaves": 8, "min_leaf": 3}}
 CALENDAR = ["year", "month", "day", "weekday", "yearday", "hour"]
-DATA = {"missing": [-99, "refused", "1900-01-01"], "indicators": ["floor"], "categorical": ["code"]}
+DATA = {"missing": [-99, "refused", "1900-01-01"], "indicators": ["floor"], "categorical": ["code", "lift"]}
 BLEND = [{"model": "forest", "weight": 0.5}, {"model": "boosting", "weight": 0.3}, {"model": "linear", "weight": 0.2}]
 
 

@@ -10,6 +10,7 @@ from tuner.errors import UserError, quoted
 from tuner.export.graph import Graph
 from tuner.export.inputs import Matrix, columns_by_input, read_inputs
 from tuner.export.trees import leaf_sums
+from tuner.predict.saved_task import saved_task
 from tuner.predict.scorer import written_labels
 from tuner.task import TIE
 
@@ -28,7 +29,7 @@ def onnx_model(model: Model) -> ModelProto:
     if model.classes:
         probabilities = _calibrated(graph, blend, model.calibration) if model.calibration else blend
         labels = np.asarray(written_labels(model.classes))
-        chosen = _predicted_classes(graph, probabilities, model.metadata.get("class_weights"))
+        chosen = _predicted_classes(graph, probabilities, saved_task(model).class_weights)
         graph.output("prediction", graph.op("Gather", labels, chosen), labels.dtype)
         graph.output("probabilities", probabilities, np.float64, len(labels))
     else:
@@ -83,7 +84,7 @@ def _calibrated(graph: Graph, probabilities: str, calibration: Calibration) -> s
     return graph.op("Softmax", graph.op("Add", graph.op("Mul", logs, calibration.slope), calibration.intercepts))
 
 
-def _predicted_classes(graph: Graph, probabilities: str, class_weights: list[float] | None) -> str:
+def _predicted_classes(graph: Graph, probabilities: str, class_weights: tuple[float, ...]) -> str:
     """As `Task.predicted_classes`. A decision's threshold is saved as class weights."""
     op, merits = graph.op, probabilities
     if class_weights:
