@@ -98,7 +98,7 @@ def time_python(table: Table, folder: Path, clock: Callable[[], float]) -> Times
         "`run.predict`, one row": lambda: run.predict(frame[:1]),
         "`run.predict`": lambda: run.predict(frame),
         "· read": lambda: [model.schema.matrix(chunk.predictors) for chunk in chunks()],
-        "· trees": lambda: [forest.predict(model.trees, values, threads) for values in matrices],
+        "· model": lambda: [model.predict_matrix(values, threads) for values in matrices],
         "Estimator `fit`, 100 trees": lambda: estimator.fit(table.predictors, table.target),
         "Estimator `predict`": lambda: predictions(estimator, table.predictors),
     }

@@ -1,4 +1,4 @@
-"""The default run beside a long Optuna search of oneDAL forests, on the same training and held-out rows.
+"""The forest's default search beside a long Optuna search of oneDAL forests, on the same training and held-out rows.
 
 Optuna gets 50 TPE trials over max_features, min_samples_leaf and max_samples, each the out-of-bag loss of 200 trees,
 and then fits 500. Our time is that of both sweeps and the final fit. Half of each table is held out.
@@ -25,6 +25,7 @@ TABLES = (
     "breast_cancer", "diabetes", "digits", "ames", "wine", "california", "letter", "credit", "adult", "bank", "news",
 )  # fmt: skip
 TRIALS, TRIAL_TREES, FINAL_TREES = 50, 200, 500
+FOREST_ALONE = {"tuning": {"models": ["forest"]}, "final": {"rows": "train"}}
 GRID_TABLE = "breast_cancer"
 
 
@@ -40,7 +41,14 @@ def ours(table: Table, seed: int, threads: int) -> Outcome:
     frame.loc[frame.index[held], "part"] = "validation"
     with tempfile.TemporaryDirectory() as folder:
         run = tuner.tune(
-            frame, "outcome", task=table.task, split={"column": "part"}, out=folder, jobs=threads, quiet=True
+            frame,
+            "outcome",
+            task=table.task,
+            split={"column": "part"},
+            **FOREST_ALONE,
+            out=folder,
+            jobs=threads,
+            quiet=True,
         )
         scored = run.predict(frame.iloc[held])
     columns = [f"p_{index}" for index in range(table.n_classes)] or "prediction"
