@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -64,12 +64,19 @@ def in_order[Item, Result](
         for item in items:
             waiting.append(pool.submit(work, item))
             if len(waiting) > 2 * threads:
-                yield waiting.popleft().result()
+                yield _result(waiting.popleft())
         while waiting:
-            yield waiting.popleft().result()
+            yield _result(waiting.popleft())
     except BaseException as error:
         if stop is not None:
             stop.set()
         pool.shutdown(wait=not isinstance(error, KeyboardInterrupt), cancel_futures=True)
         raise
     pool.shutdown()
+
+
+def _result[Result](future: Future[Result]) -> Result:
+    """Ctrl-C does not end a wait that it comes just before, or that another thread receives. So the waits are short."""
+    while not future.done():
+        wait([future], timeout=0.2)
+    return future.result()

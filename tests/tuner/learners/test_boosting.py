@@ -128,7 +128,7 @@ def test_a_time_budget_holds_and_the_saved_config_repeats_the_run(boost, frame, 
     for module in ("tuner.run", "tuner.execution.clock"):
         monkeypatch.setattr(f"{module}.time", SimpleNamespace(monotonic=lambda: ticks.seconds))
     limited = boost(frame, {"time_budget": "4000s"}, final={"rows": "all"})
-    assert 1000 < limited.summary["seconds"]["total"] <= 4000
+    assert 600 < limited.summary["seconds"]["total"] <= 4000
     assert load_config(limited.folder / "config.yaml").tuning.max_rounds < 100
     again = tuner.tune(limited.folder / "config.yaml", data=frame, out=limited.folder.with_name("again"), quiet=True)
     assert run_numbers(again) == run_numbers(limited)

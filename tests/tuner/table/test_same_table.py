@@ -189,7 +189,7 @@ def test_every_form_gives_the_same_table_and_forest(form, saved, read, reference
         assert chunk.target.tolist() == reference.target.tolist()
 
 
-def test_whole_runs_give_identical_scores(saved, tmp_path):
+def test_whole_runs_give_identical_scores(saved, no_report, short_defaults, tmp_path):
     forest = {"iterations": 20, "numvars": 2, "lsize": 1}
     options = {"forest": forest, "report": {"importance": "impurity"}, "baseline": {"iterations": 20}, "quiet": True}
     first, second = (
