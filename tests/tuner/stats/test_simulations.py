@@ -61,4 +61,4 @@ def test_outer_folds_cover_the_procedures_loss_and_find_no_gain_in_noise():
 def test_a_run_claims_a_gain_over_the_constant_only_where_there_is_one():
     small = {"forest": {"iterations": 30, "numvars": [1, 3], "lsize": [1, 20]}, "baseline": {"iterations": 10}}
     assert whole_runs(RUN_CASES["pure noise, 2 classes"], runs=10, **small)[1] <= 0.1
-    assert whole_runs(RUN_CASES["regression"], runs=2, **small)[1] == 1
+    assert whole_runs(RUN_CASES["regression"], runs=2, tuning={"models": ["forest"]}, **small)[1] == 1
