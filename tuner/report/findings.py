@@ -34,7 +34,7 @@ def _settings(run: RunFolder) -> Finding:
     how = "The cheapest that ties with the best" if run.search["rule"] == "simplest" else "The best"
     tried, finished = count(len(trees), "setting"), (trees == trees.max()).sum()
     among = tried if finished == len(trees) else f"the {finished:,} that raced to the end, out of {tried},"
-    choice = f"{how} of {among} on {PART_NAMES[run.search['choose_on']]} rows; {ties} with it."
+    choice = f"{how} of {among} on {PART_NAMES[run.search['choose_on']]} rows. Of all that were tried, {ties} with it."
     return Finding("The tuned forest's settings", answer, choice)
 
 
