@@ -1,3 +1,4 @@
+import signal
 from itertools import count
 
 import numpy as np
@@ -5,6 +6,14 @@ import pandas as pd
 import pytest
 
 import tuner
+
+
+@pytest.fixture
+def hears_ctrl_c():
+    """A suite that runs as a background job ignores Ctrl-C, and so would the processes that it starts."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

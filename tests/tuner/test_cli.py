@@ -109,13 +109,9 @@ def in_a_finalizer(_):
 
 
 @pytest.mark.parametrize("lose_it", [as_an_import_error, in_a_finalizer])
-def test_ctrl_c_that_a_library_loses_still_exits_130(command, monkeypatch, tmp_path, lose_it):
+def test_ctrl_c_that_a_library_loses_still_exits_130(command, monkeypatch, tmp_path, lose_it, hears_ctrl_c):
     monkeypatch.setattr("tuner.pipeline.write_report", lose_it)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-    try:
-        assert command("tune loans.yaml --out run").exit_code == 130
-    finally:
-        signal.signal(signal.SIGINT, before)
+    assert command("tune loans.yaml --out run").exit_code == 130
     assert not (tmp_path / "run/summary.json").exists()
 
 

@@ -187,7 +187,7 @@ def test_a_run_on_a_cluster_that_loses_a_worker_gives_the_same_numbers(study, un
     assert victims
 
 
-def test_ctrl_c_ends_the_command_with_status_130_and_advice(study, unbroken, tmp_path):
+def test_ctrl_c_ends_the_command_with_status_130_and_advice(study, unbroken, tmp_path, hears_ctrl_c):
     config = study.with_name("long.yaml")
     config.write_text("data: {path: table.csv, target: y}\nforest: {iterations: [50000, 60000]}")
     command = [sys.executable, "-m", "tuner", "tune", config, "--out", tmp_path]

@@ -102,7 +102,7 @@ def test_a_short_run_writes_nothing(tmp_path, dataset, plain):
         assert not (tmp_path / "saved").exists()
 
 
-def test_ctrl_c_stops_the_running_kernels(dataset, plain, monkeypatch):
+def test_ctrl_c_stops_the_running_kernels(dataset, plain, monkeypatch, hears_ctrl_c):
     stopped = threading.Event()
 
     def unending(job, dataset, block, stop, into):
